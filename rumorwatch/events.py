@@ -11,6 +11,13 @@ from rumorwatch.errors import BadRecordError
 
 MAX_RECORD_BYTES = 512 * 1024
 MAX_ID_LENGTH = 1024
+# As seconds this is the year 5138, and as milliseconds 1973, so the unit is never in doubt.
+_MAX_EPOCH_SECONDS = 1e11
+_MAX_COUNT = 1e12  # No real one reaches it.
+
+_Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
+_Time = Annotated[float, Meta(ge=0, lt=_MAX_EPOCH_SECONDS)]
+_Count = Annotated[float, Meta(ge=0, le=_MAX_COUNT)]
 
 Kind = Literal["post", "repost", "reply", "quote"]
 Label = Literal["non-rumor", "false", "true", "unverified", "rumor"]
@@ -20,25 +27,25 @@ LABELS: tuple[Label, ...] = get_args(Label)
 class Profile(Struct, omit_defaults=True, gc=False):
     """A participant's account, as it stood at the time of an event."""
 
-    followers: float | None = None
-    following: float | None = None
-    posts: float | None = None
-    created_at: float | None = None
+    followers: _Count | None = None
+    following: _Count | None = None
+    posts: _Count | None = None
+    created_at: _Time | None = None
     verified: bool | None = None
     geo_enabled: bool | None = None
-    name_length: float | None = None
-    description_length: float | None = None
+    name_length: _Count | None = None
+    description_length: _Count | None = None
 
 
 class Event(Struct, omit_defaults=True, gc=False):
     """A cascade's source post, or one repost, reply or quote of it."""
 
     kind: Kind
-    cascade_id: str
-    id: str
-    user_id: str
-    time: float
-    parent_id: str | None = None
+    cascade_id: _Name
+    id: _Name
+    user_id: _Name
+    time: _Time
+    parent_id: _Name | None = None
     text: str | None = None
     profile: Profile | None = None
 
@@ -128,7 +135,7 @@ Output = Check | Alert | Verdict  # A verdict goes out again once the stream has
 encode = msgspec.json.Encoder().encode
 encode_lines = msgspec.json.Encoder().encode_lines
 
-_Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)] | int
+_Id = _Name | int
 
 
 class _WireProfile(Struct, gc=False):
@@ -158,15 +165,20 @@ class _WireRecord(Struct, gc=False):
 
 
 _decode_wire = msgspec.json.Decoder(_WireRecord, strict=False).decode
-
-# As seconds this is the year 5138, and as milliseconds 1973, so the unit is never in doubt.
-_MAX_EPOCH_SECONDS = 1e11
+_decode_event = msgspec.json.Decoder(Event).decode
 
 
 def decode(raw: bytes) -> Record:
     """Parse one JSON record, or raise BadRecordError with the reason."""
     if len(raw) > MAX_RECORD_BYTES:
         raise BadRecordError(f"the record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
+    try:
+        return _decode_event(raw)  # Most records are events that need no conversion.
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return _decode_any(raw)
+
+
+def _decode_any(raw: bytes) -> Record:
     try:
         wire = _decode_wire(raw.removeprefix(BOM_UTF8))
     except msgspec.ValidationError as error:
@@ -221,8 +233,8 @@ def _profile(wire: _WireProfile) -> Profile:
 
 
 def _count(value: float | None) -> float | None:
-    # Platforms send a negative count when they do not know it. No real one reaches the cap.
-    return min(value, 1e12) if value is not None and value >= 0 else None
+    # Platforms send a negative count when they do not know it.
+    return min(value, _MAX_COUNT) if value is not None and value >= 0 else None
 
 
 def epoch_seconds(value: float | str, field: str = "time") -> float:

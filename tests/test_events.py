@@ -129,3 +129,18 @@ def test_any_value_in_any_field_is_refused_or_gives_a_record_that_survives_the_w
     except BadRecordError:
         return
     assert events.decode(events.encode(record)) == record
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from([*CLEAN, "parent_id", "text", "profile"]),
+    json_values | st.sampled_from(["", "x" * 1025, -1, 1e11, {"followers": 1e13}, {"posts": -1}]),
+)
+def test_the_quick_path_gives_what_the_full_one_does(field, value):
+    def outcome(read):
+        try:
+            return read(json.dumps({**CLEAN, field: value}).encode())
+        except BadRecordError as error:
+            return str(error)
+
+    assert outcome(events.decode) == outcome(events._decode_any)
