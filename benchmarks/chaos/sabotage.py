@@ -28,7 +28,7 @@ def install(trigger: Path) -> None:
         if strikes(name):
             os.kill(os.getpid(), number)
 
-    commit_transaction, commit = AIOKafkaProducer.commit_transaction, Partition.commit
+    commit_transaction, store = AIOKafkaProducer.commit_transaction, Partition.store
     advance, score_due = Engines.advance, Engine._score_due
     swapped = False
 
@@ -49,8 +49,8 @@ def install(trigger: Path) -> None:
         swapped = trigger.exists()
         return engine
 
-    async def faulty_commit(*arguments: Any) -> None:
-        await commit(*arguments)
+    def faulty_store(*arguments: Any) -> None:
+        store(*arguments)
         if swapped:
             signal_at("kill_after_swap_commits")
 
@@ -68,7 +68,7 @@ def install(trigger: Path) -> None:
     for owner, name, faulty in (
         (AIOKafkaProducer, "commit_transaction", faulty_transaction),
         (Engines, "advance", faulty_advance),
-        (Partition, "commit", faulty_commit),
+        (Partition, "store", faulty_store),
         (Engine, "_score_due", faulty_scoring),
     ):
         setattr(owner, name, faulty)

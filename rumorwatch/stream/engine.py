@@ -36,6 +36,8 @@ class Batch:
     outputs: list[Output] = field(default_factory=list)
     check_arrivals: list[float] = field(default_factory=list)  # Of the record behind each check.
     rejected: list[tuple[int, str]] = field(default_factory=list)  # Index in `records`, and why.
+    # Whether it only added events, which are dropped as repeats if they are read a second time.
+    repeatable: bool = True
 
 
 class _Due(NamedTuple):
@@ -74,6 +76,7 @@ class Engine:
     def _apply(self, batch: Batch) -> set[Watch]:
         """Returns the cascades that have records here. Their old grades are taken back."""
         watches, clock, touched = batch.watches, batch.clock, set()
+        window, is_point, changed = self.model.window, self._is_point, batch.changed
         for index, (record, arrival) in enumerate(zip(batch.records, batch.arrivals, strict=True)):
             if arrival > clock:
                 clock = arrival
@@ -86,13 +89,19 @@ class Engine:
                     batch.tally.add(watch.marks, watch.verdict.label, watch.alert, sign=-1)
             try:
                 if isinstance(record, Event):
-                    self._add_event(batch, watch, record, clock)
-                elif isinstance(record, Delete):
+                    if watch.add(record, window):
+                        changed.add(record.cascade_id)
+                        watch.expires_at, watch.retired = clock + IDLE_SECONDS, False
+                        if watch.cascade.retweets in is_point:
+                            self._check(batch, record.cascade_id, watch, clock)
+                    continue
+                if isinstance(record, Delete):
                     self._delete(batch, watch, record, clock)
                 else:
                     self._add_verdict(batch, watch, record, clock)
             except BadRecordError as error:
                 batch.rejected.append((index, str(error)))
+            batch.repeatable = False
         batch.clock = clock
         for cascade_id, watch in watches.items():
             if clock > watch.expires_at:
@@ -101,18 +110,15 @@ class Engine:
 
     def _expire(self, batch: Batch, cascade_id: str, clock: float) -> Watch:
         batch.changed.add(cascade_id)
+        batch.repeatable = False
         watch = batch.watches[cascade_id].expire(clock)
         batch.watches[cascade_id] = watch
         return watch
 
-    def _add_event(self, batch: Batch, watch: Watch, event: Event, clock: float) -> None:
-        if not watch.add(event, self.model.window):
-            return
-        batch.changed.add(event.cascade_id)
-        watch.expires_at, watch.retired = clock + IDLE_SECONDS, False
+    def _check(self, batch: Batch, cascade_id: str, watch: Watch, clock: float) -> None:
         retweets = watch.cascade.retweets
-        if retweets in self._is_point and retweets > watch.checked_at and watch.overflow is None:
-            due = _Due(batch, event.cascade_id, watch, watch.cascade.graph(), retweets, False)
+        if retweets > watch.checked_at and watch.overflow is None:
+            due = _Due(batch, cascade_id, watch, watch.cascade.graph(), retweets, False)
             self._fall_due(due, clock)
 
     def _delete(self, batch: Batch, watch: Watch, delete: Delete, clock: float) -> None:

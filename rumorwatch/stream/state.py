@@ -27,6 +27,8 @@ class PartitionState:
         self._store = store
         self._cache: OrderedDict[str, StoredCascade] = OrderedDict()
         self._free_bytes = cache_bytes
+        self._clock = self.ledger.clock
+        self._unsaved: set[str] = set()
         self._sweep_from: bytes | None = None
         self._next_sweep = 0.0
 
@@ -34,25 +36,30 @@ class PartitionState:
         self, records: Sequence[Record], arrivals: Sequence[float], clock: float = 0
     ) -> Batch:
         """`clock` moves time on in a partition that has nothing to read."""
-        clock = max(clock, self.ledger.clock)
+        clock = max(clock, self._clock)
         ids = {record.cascade_id for record in records}
         ids.update(self._expired(max(clock, max(arrivals, default=0)), len(ids)))
         watches = {cascade_id: self._cached(cascade_id).watch for cascade_id in ids}
         return Batch(records, arrivals, watches, self.ledger.tally, clock)
 
     def close_batch(self, batch: Batch) -> list[Change]:
-        changes: list[Change] = []
-        for cascade_id in batch.changed:
-            stored = self._cache[cascade_id]
-            was_live, memory = stored.live, stored.memory
-            stored.save(batch.watches[cascade_id], changes)
-            self.ledger.live_cascades += stored.live - was_live
-            self._free_bytes += memory - stored.memory
+        """The writes that bring the store up to date."""
+        self._unsaved |= batch.changed
+        self._clock = self.ledger.clock = batch.clock
+        changes = self._save(batch, self._unsaved)
         while self._free_bytes < 0:
             self._free_bytes += self._cache.popitem(last=False)[1].memory
-        self.ledger.clock = batch.clock
-        changes.append((layout.LEDGER_KEY, layout.encode(self.ledger)))
         return changes
+
+    def close_batch_lazily(self, batch: Batch) -> list[Change]:
+        """Only the writes for cascades that had a check. The batch must be repeatable.
+
+        The rest wait for `close_batch`. After a crash, read the input again from the last of those.
+        """
+        self._unsaved |= batch.changed
+        self._clock = batch.clock
+        checked = {output.cascade_id for output in batch.outputs}
+        return self._save(batch, checked) if checked else []
 
     def heads(self) -> Iterator[tuple[str, layout.Head]]:
         for key, value in self._store.scan(layout.HEAD_PREFIX, layout.HEAD_PREFIX):
@@ -61,6 +68,18 @@ class PartitionState:
     def cascade(self, cascade_id: str) -> Cascade:
         """The whole stored graph, of which the engine holds only the window."""
         return StoredCascade(self._store, cascade_id).whole()
+
+    def _save(self, batch: Batch, cascade_ids: set[str]) -> list[Change]:
+        changes: list[Change] = []
+        for cascade_id in cascade_ids:
+            stored = self._cache[cascade_id]
+            was_live, memory = stored.live, stored.memory
+            stored.save(batch.watches.get(cascade_id, stored.watch), changes)
+            self.ledger.live_cascades += stored.live - was_live
+            self._free_bytes += memory - stored.memory
+        self._unsaved = self._unsaved - cascade_ids
+        changes.append((layout.LEDGER_KEY, layout.encode(self.ledger)))
+        return changes
 
     def _expired(self, clock: float, batch_cascades: int) -> list[str]:
         """One step of an hourly pass over the heads. It keeps ahead of the new ones.

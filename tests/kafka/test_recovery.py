@@ -11,7 +11,7 @@ from benchmarks.harness import assert_same_results, wait_for
 from rumorwatch.stream import layout
 from rumorwatch.stream.sending import Message, deliver
 from rumorwatch.stream.topics import connect, ensure_topics
-from rumorwatch.stream.worker.writer import Writer
+from rumorwatch.stream.worker.writer import Writer, Writers
 
 
 def recreate(deployment, topic):
@@ -36,8 +36,8 @@ def test_recovery_passes_markers_and_ignores_a_transaction_left_open(
     assert worker.stop() == 0
 
     async def die_in_a_transaction():
-        cluster, writer = deployment.cluster, Writer(deployment.cluster, 0)
-        await writer.claim()
+        cluster, writer = deployment.cluster, Writer(deployment.cluster, range(1))
+        await writer.start()
         await writer._producer.begin_transaction()
         stray = [Message(layout.LEDGER_KEY, b"never committed")]
         await deliver(writer._producer, {(cluster.changelog, 0): stray, (cluster.checks, 0): stray})
@@ -49,16 +49,19 @@ def test_recovery_passes_markers_and_ignores_a_transaction_left_open(
     assert_same_results(deployment.drain(), undisturbed)
 
 
-def test_a_claim_fences_the_earlier_owner(deployment):
-    changelog = (deployment.cluster.changelog, 0)
+@pytest.mark.parametrize(
+    ("earlier", "later"), [({1}, {1}), ({0, 1, 2}, {1}), ({1}, {0, 1, 2}), ({1, 2}, {0, 1})]
+)
+def test_a_claim_fences_the_earlier_owner(deployment, earlier, later):
+    changelog = (deployment.cluster.changelog, 1)
 
     async def take_over():
-        old, new = Writer(deployment.cluster, 0), Writer(deployment.cluster, 0)
+        old, new = (Writers(deployment.cluster, 3, some) for some in (earlier, later))
         await old.claim()
         await new.claim()
-        await new.commit({changelog: [Message(b"key", b"newer")]})
+        await new.each[-1].commit({changelog: [Message(b"key", b"newer")]})
         with pytest.raises(ProducerFenced):
-            await old.commit({changelog: [Message(b"key", b"older")]})
+            await old.each[-1].commit({changelog: [Message(b"key", b"older")]})
         await asyncio.gather(old.close(), new.close())
 
     asyncio.run(take_over())

@@ -14,6 +14,7 @@ from typing import Any, Protocol, cast
 import faust
 import faust.app
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.consumer import fetcher
 from aiokafka.producer import sender
 from faust.stores import rocksdb
 from faust.transport.drivers import aiokafka as driver
@@ -30,6 +31,7 @@ logging.getLogger(__name__).setLevel(logging.WARNING)
 # A transaction must wait for the last one's markers. They take a few milliseconds, not 20.
 sender.BACKOFF_OVERRIDE = 0.002
 
+_wrap_record = fetcher.PartitionRecords._consumer_record
 _POLL_SECONDS = 0.25
 _MAX_BATCH_RECORDS = 20_000
 
@@ -79,6 +81,7 @@ class Bridge:
             loop=asyncio.get_running_loop(),
         )
         app.bridge = self
+        _leave_unwrapped(cluster.events)
         cast(Any, app.transport).Consumer = _Consumer
         changelog = app.topic(cluster.changelog, acks=False, allow_empty=True)
         self._table = app.Table("cascades", changelog_topic=changelog)
@@ -149,6 +152,16 @@ class Bridge:
 
         loop = cast(_Consumer, self._app.consumer)._thread.thread_loop
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call(), loop))
+
+
+def _leave_unwrapped(topic: str) -> None:
+    """aiokafka's own records have all that a `KafkaRecord` needs, and copying each costs a tenth of
+    an event's whole time."""
+
+    def wrap(records: Any, tp: TopicPartition, record: Any) -> Any:
+        return record if tp[0] == topic else _wrap_record(records, tp, record)
+
+    fetcher.PartitionRecords._consumer_record = wrap
 
 
 class _Boot(faust.app.BootStrategy):

@@ -1,13 +1,13 @@
 """The worker's Prometheus metrics. No label holds a cascade id or anything else from a record."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from rumorwatch.events import Alert, Verdict
+from rumorwatch.events import Alert, Check, Verdict
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.grading import SIDES
 from rumorwatch.stream.layout import Ledger
@@ -65,17 +65,21 @@ class Metrics:
         registry.register(_StateCollector(engine, partitions))
         ProcessCollector(registry=registry)
 
-    def count(self, work: Work, now: float) -> None:
-        """Call once the work is committed."""
-        batch = work.batch
-        self._events.inc(len(batch.records) - len(batch.rejected))
-        self._checks.inc(len(batch.check_arrivals))
-        self._alerts.inc(sum(isinstance(output, Alert) for output in batch.outputs))
-        self._verdicts.inc(sum(isinstance(output, Verdict) for output in batch.outputs))
-        self._dead_letters.inc(len(work.rejected))
-        self._rerouted.inc(len(work.misplaced))
-        for arrival in batch.check_arrivals:
-            self._latency.observe(max(now - arrival, 0))
+    def count(self, works: Collection[Work], now: float) -> None:
+        """Call once the works are committed."""
+        outputs = [type(output) for work in works for output in work.batch.outputs]
+        for counter, count in (
+            (self._events, sum(len(w.batch.records) - len(w.batch.rejected) for w in works)),
+            (self._checks, outputs.count(Check)),
+            (self._alerts, outputs.count(Alert)),
+            (self._verdicts, outputs.count(Verdict)),
+            (self._dead_letters, sum(len(work.rejected) for work in works)),
+            (self._rerouted, sum(len(work.misplaced) for work in works)),
+        ):
+            counter.inc(count)
+        for work in works:
+            for arrival in work.batch.check_arrivals:
+                self._latency.observe(max(now - arrival, 0))
 
     def count_batch(self, records: int) -> None:
         self._batch_size.observe(records)

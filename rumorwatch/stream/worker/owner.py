@@ -15,6 +15,7 @@ from msgspec import msgpack
 from rumorwatch.stream.cluster import Cluster
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.layout import Ledger
+from rumorwatch.stream.sending import Destination, Message
 from rumorwatch.stream.state import CACHE_BYTES
 from rumorwatch.stream.store import DamagedStateError
 from rumorwatch.stream.topics import Topics
@@ -28,7 +29,7 @@ from rumorwatch.stream.worker.partition import (
     rollout_in,
     split_at_rollouts,
 )
-from rumorwatch.stream.worker.writer import Writer
+from rumorwatch.stream.worker.writer import Writer, Writers
 
 logger = logging.getLogger(__name__)
 
@@ -50,15 +51,15 @@ class PartitionOwner:
     ) -> None:
         self._cluster = cluster
         self._topics = topics
-        self._writers: dict[int, Writer] = {}
+        self._writers = Writers(cluster, topics.partitions, set())
         self._claims: dict[int, int] = {}
         self._live: dict[int, Partition] = {}
         self._engine_of: dict[int, Engine] = {}
         self._committed: dict[int, Committed] = {}  # Copies, for other threads.
-        self._finished: dict[int, int] = {}  # All input before these offsets is committed.
+        self._finished: dict[int, int] = {}  # All input before these offsets is processed.
         self._published: dict[int, int] = {}
         self._caught_up: set[int] = set()
-        self._failures: Counter[int] = Counter()  # Commits that failed in a row.
+        self._failures: Counter[range] = Counter()  # Commits that failed in a row.
         self._busy = asyncio.Lock()
         self.failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.last_progress = time.monotonic()
@@ -68,7 +69,7 @@ class PartitionOwner:
 
     @property
     def ready(self) -> bool:
-        return self.bridge.settled and len(self._live) == len(self._writers)
+        return self.bridge.settled and len(self._live) == self._writers.partitions
 
     def note_progress(self) -> None:
         self.last_progress = time.monotonic()
@@ -82,13 +83,12 @@ class PartitionOwner:
 
     async def claim(self, partitions: set[int]) -> dict[int, int]:
         await self.release()
-        self._writers = writers = {number: Writer(self._cluster, number) for number in partitions}
+        self._writers = writers = Writers(self._cluster, self._topics.partitions, partitions)
         try:
-            offsets = await asyncio.gather(*(writer.claim() for writer in writers.values()))
+            claims = await writers.claim()
         except KafkaError as error:
             await self._rejoin(f"a claim failed ({error})")
             return await asyncio.Future()  # Faust cancels this when the rebalance starts.
-        claims = dict(zip(writers, offsets, strict=True))
         for number, offset in claims.items():
             if self.bridge.replica(number).offset >= offset:
                 await self._restore_afresh(number, "the local state is ahead of the changelog")
@@ -100,11 +100,12 @@ class PartitionOwner:
     async def release(self) -> None:
         async with self._busy:
             await self._publish_offsets()
-            writers, self._writers = self._writers, {}
+            writers = self._writers
+            self._writers = Writers(self._cluster, self._topics.partitions, set())
             self._claims, self._live, self._engine_of, self._committed = {}, {}, {}, {}
             self._finished, self._published, self._caught_up = {}, {}, set()
             self.metrics.forget_lag()
-            await asyncio.gather(*(writer.close() for writer in writers.values()))
+            await writers.close()
 
     async def activate(self, recovered: set[int]) -> set[int]:
         async with self._busy:
@@ -113,10 +114,8 @@ class PartitionOwner:
                 if replica.offset < self._claims[number]:
                     continue
                 del self._claims[number]
-                share = CACHE_BYTES // len(self._writers)
-                partition = Partition(
-                    number, self._cluster, self._topics, replica, self._writers[number], share
-                )
+                share = CACHE_BYTES // self._writers.partitions
+                partition = Partition(number, self._cluster, self._topics, replica, share)
                 self._engine_of[number] = await self._engines.restore(partition.ledger)
                 await self._seek(partition)
                 self._live[number] = partition
@@ -166,9 +165,9 @@ class PartitionOwner:
             self.metrics.count_batch(sum(map(len, records.values())))
         await asyncio.gather(
             *(
-                self._commit(partition, work)
-                for partition, work in works.items()
-                if partition.number in records or work.batch.changed
+                self._commit(writer, own)
+                for writer in self._writers.each
+                if (own := {p: work for p, work in works.items() if p.number in writer.block})
             )
         )
 
@@ -182,6 +181,8 @@ class PartitionOwner:
                     works[partition] = partition.open(records[number], now)
                 elif number in caught_up:  # Its cascades must expire too.
                     works[partition] = partition.open([], now, now - _CLOCK_MARGIN_SECONDS)
+                elif partition.needs_checkpoint(now):
+                    works[partition] = partition.open([], now)
             except DamagedStateError as error:
                 await self._restore_afresh(number, str(error))
         return works
@@ -192,24 +193,35 @@ class PartitionOwner:
         if rollout and (engine := await self._engines.advance(partition.ledger, rollout)):
             self._engine_of[partition.number] = engine
 
-    async def _commit(self, partition: Partition, work: Work) -> None:
+    async def _commit(self, writer: Writer, works: dict[Partition, Work]) -> None:
+        messages: dict[Destination, list[Message]] = defaultdict(list)
+        for partition, work in works.items():
+            for destination, some in partition.close(work).items():
+                messages[destination] += some
         try:
-            await partition.commit(work)
-        except DamagedStateError as error:
-            await self._restore_afresh(partition.number, str(error))
+            offsets = await writer.commit(messages) if messages else {}
         except KafkaError as error:
             # Whether it was fenced or Kafka was away, only the changelog knows what counted.
-            self._live.pop(partition.number, None)
+            for number in writer.block:
+                self._live.pop(number, None)
             self.metrics.failed_commits.inc()
-            self._failures[partition.number] += 1
-            if self._failures[partition.number] >= _MAX_FAILED_COMMITS:
+            self._failures[writer.block] += 1
+            if self._failures[writer.block] >= _MAX_FAILED_COMMITS:
                 raise
-            await self._rejoin(f"partition {partition.number} could not commit ({error})")
-        else:
-            del self._failures[partition.number]
-            self._copy_ledger(partition)
-            self.metrics.count(work, time.time())
+            await self._rejoin(f"partitions {list(writer.block)} could not commit ({error})")
+            return
+        if messages:
+            del self._failures[writer.block]
+        self.metrics.count(works.values(), time.time())
+        if messages or any(work.accepted for work in works.values()):
             self.note_progress()
+        for partition, work in works.items():
+            try:
+                if work.changes:
+                    partition.store(work, offsets[partition.number])
+                    self._copy_ledger(partition)
+            except DamagedStateError as error:
+                await self._restore_afresh(partition.number, str(error))
 
     async def _seek(self, partition: Partition) -> None:
         number, offset = partition.number, partition.ledger.next_offset
@@ -224,7 +236,13 @@ class PartitionOwner:
         self._committed[partition.number] = Committed(ledger, self._engine_of[partition.number])
 
     async def _publish_offsets(self) -> None:
-        if (offsets := dict(self._finished)) and offsets != self._published:
+        offsets = {
+            number: partition.ledger.next_offset
+            if partition.unsaved_records
+            else self._finished[number]
+            for number, partition in self._live.items()
+        }
+        if offsets and offsets != self._published:
             with suppress(KafkaError, TimeoutError):
                 await asyncio.wait_for(self.bridge.publish_offsets(offsets), 1)
                 self._published = offsets

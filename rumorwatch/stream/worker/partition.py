@@ -16,9 +16,14 @@ from rumorwatch.stream.engine import Batch
 from rumorwatch.stream.rollout import ROLLOUT_KEY
 from rumorwatch.stream.sending import Destination, Message, keyed_by_cascade
 from rumorwatch.stream.state import PartitionState
+from rumorwatch.stream.store import Change
 from rumorwatch.stream.topics import MAX_DEAD_LETTER_BYTES, Topics, partition_of
 from rumorwatch.stream.worker.replica import Replica
-from rumorwatch.stream.worker.writer import Writer
+
+# Between checkpoints only cascades with a check are stored. These bound what a crash makes it read
+# again, and how long a checkpoint holds up a batch.
+_CHECKPOINT_SECONDS = 1
+_CHECKPOINT_RECORDS = 1000
 
 
 class KafkaRecord(Protocol):
@@ -49,6 +54,8 @@ class Work:
     accepted: list[KafkaRecord]  # The message behind each of the batch's records.
     rejected: list[tuple[KafkaRecord, str]] = field(default_factory=list)
     misplaced: list[tuple[KafkaRecord, str]] = field(default_factory=list)
+    checkpoint: bool = False
+    changes: list[Change] = field(default_factory=list)
 
 
 class Partition:
@@ -58,13 +65,11 @@ class Partition:
         cluster: Cluster,
         topics: Topics,
         replica: Replica,
-        writer: Writer,
         cache_bytes: int,
     ) -> None:
         self.number = number
         self._cluster = cluster
         self._replica = replica
-        self._writer = writer
         self._state = PartitionState(replica, cache_bytes)
         self.ledger = ledger = self._state.ledger
         if ledger.partitions not in (0, topics.partitions):
@@ -75,6 +80,17 @@ class Partition:
         ledger.partitions = topics.partitions
         if ledger.log != topics.events_id:
             ledger.log, ledger.next_offset = topics.events_id, 0
+        self._next_offset = ledger.next_offset
+        self._checkpoint_due = 0.0
+
+    @property
+    def unsaved_records(self) -> int:
+        """Those since the last checkpoint."""
+        return self._next_offset - self.ledger.next_offset
+
+    def needs_checkpoint(self, now: float) -> bool:
+        unsaved = self.unsaved_records
+        return unsaved >= _CHECKPOINT_RECORDS or (unsaved > 0 and now >= self._checkpoint_due)
 
     def open(self, messages: Sequence[KafkaRecord], now: float, clock: float = 0) -> Work:
         records, accepted, rejected, misplaced = [], [], [], []
@@ -96,21 +112,32 @@ class Partition:
         if max(arrivals, default=0) > now:
             arrivals = [min(arrival, now) for arrival in arrivals]
         if messages:
-            self.ledger.next_offset = messages[-1].offset + 1
-        return Work(self._state.open_batch(records, arrivals, clock), accepted, rejected, misplaced)
+            if not self.unsaved_records:
+                self._checkpoint_due = now + _CHECKPOINT_SECONDS
+            self._next_offset = messages[-1].offset + 1
+        batch = self._state.open_batch(records, arrivals, clock)
+        checkpoint = len(accepted) < len(messages) or self.needs_checkpoint(now) or not messages
+        return Work(batch, accepted, rejected, misplaced, checkpoint)
 
-    async def commit(self, work: Work) -> None:
-        """Make a processed batch count.
-
-        1. One transaction takes its results, its dead letters, its state and its input offset.
-        2. Only then is the state written to RocksDB. After a crash between the two, recovery
-           reads it back from the changelog.
-        """
-        work.rejected += [(work.accepted[index], reason) for index, reason in work.batch.rejected]
-        changes = self._state.close_batch(work.batch)
+    def close(self, work: Work) -> dict[Destination, list[Message]]:
+        """What one transaction must take for a processed batch to count: its results, its dead
+        letters, its state and, at a checkpoint, its input offset."""
+        batch = work.batch
+        work.rejected += [(work.accepted[index], reason) for index, reason in batch.rejected]
+        if batch.repeatable and not work.checkpoint:
+            work.changes = self._state.close_batch_lazily(batch)
+        elif self.unsaved_records or batch.changed:
+            self.ledger.next_offset = self._next_offset
+            work.changes = self._state.close_batch(batch)
+        if not work.changes:
+            return {}
         messages = self._outgoing(work)
-        messages[self._cluster.changelog, self.number] = [Message(*change) for change in changes]
-        self._replica.apply(changes, await self._writer.commit(messages))
+        messages[self._cluster.changelog, self.number] = [Message(*each) for each in work.changes]
+        return messages
+
+    def store(self, work: Work, changelog_offset: int) -> None:
+        """Call after the commit. A crash between the two is mended from the changelog."""
+        self._replica.apply(work.changes, changelog_offset)
 
     def _outgoing(self, work: Work) -> dict[Destination, list[Message]]:
         cluster = self._cluster

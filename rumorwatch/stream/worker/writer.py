@@ -1,4 +1,7 @@
-"""One partition's transactional producer, which makes commits atomic and fences earlier owners."""
+"""Transactional producers, which make commits atomic and fence a partition's earlier owners."""
+
+import asyncio
+from collections.abc import Set
 
 from aiokafka import AIOKafkaProducer
 
@@ -6,37 +9,71 @@ from rumorwatch.stream import layout, sending
 from rumorwatch.stream.cluster import Cluster
 from rumorwatch.stream.sending import BATCH_BYTES, Message, Messages
 from rumorwatch.stream.topics import TRANSACTION_SECONDS
+from rumorwatch.stream.worker import blocks
 
 
 class Writer:
-    def __init__(self, cluster: Cluster, partition: int) -> None:
-        self._changelog = (cluster.changelog, partition)
+    """For one block of partitions."""
+
+    def __init__(self, cluster: Cluster, block: range) -> None:
+        self.block, self._changelog = block, cluster.changelog
         self._producer = AIOKafkaProducer(
             **cluster.client_options,
-            transactional_id=f"{cluster.app}-{partition}",
+            transactional_id=f"{cluster.app}-{block[0]}to{block[-1]}",
             max_batch_size=BATCH_BYTES,
             retry_backoff_ms=20,
             transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
         )
 
-    async def claim(self) -> int:
-        """Fence whoever wrote here before, and return the changelog offset of the claim.
-
-        All state lies before the claim. Faust's recovery waits for the record at the end of the
-        changelog, and a transaction marker is never delivered, so it is told to stop here.
-        """
+    async def start(self) -> None:
+        """From now on the broker refuses any earlier writer of this block."""
         await self._producer.start()
-        return await self.commit({self._changelog: [Message(layout.CLAIM_KEY, b"")]})
 
-    async def commit(self, messages: Messages) -> int:
-        """Write all of these or none. Returns the offset of the last one in the changelog.
+    async def commit(self, messages: Messages) -> dict[int, int]:
+        """Write all of these or none. Returns the last offset in each partition of the changelog.
 
-        Raises ProducerFenced if the partition has been claimed since.
+        Raises ProducerFenced if any of its partitions has been claimed since.
         """
         await self._producer.begin_transaction()
         offsets = await sending.deliver(self._producer, messages)
         await self._producer.commit_transaction()
-        return offsets[self._changelog][-1]
+        return {n: some[-1] for (topic, n), some in offsets.items() if topic == self._changelog}
 
     async def close(self) -> None:
         await sending.close(self._producer)  # The next claim aborts whatever this leaves open.
+
+
+class Writers:
+    """For all of a worker's partitions."""
+
+    def __init__(self, cluster: Cluster, count: int, partitions: Set[int]) -> None:
+        self._cluster = cluster
+        own = list(blocks.largest_within(range(count), partitions))
+        self._rivals = set(blocks.overlapping(range(count), partitions)) - set(own)
+        self.each = [Writer(cluster, block) for block in own]
+        self.partitions = len(partitions)
+
+    async def claim(self) -> dict[int, int]:
+        """Fence whoever wrote here before, and return the changelog offset of each claim.
+
+        Its own writers start before it fences the others, so that of two workers that claim at
+        once, at least one is fenced.
+
+        All state lies before a claim. Faust's recovery waits for the record at the end of the
+        changelog, and a transaction marker is never delivered, so it is told to stop there.
+        """
+        await asyncio.gather(*(writer.start() for writer in self.each))
+        await asyncio.gather(*map(self._fence, self._rivals))
+        claim, changelog = [Message(layout.CLAIM_KEY, b"")], self._cluster.changelog
+        commits = [w.commit({(changelog, number): claim for number in w.block}) for w in self.each]
+        return {n: offset for some in await asyncio.gather(*commits) for n, offset in some.items()}
+
+    async def close(self) -> None:
+        await asyncio.gather(*(writer.close() for writer in self.each))
+
+    async def _fence(self, block: range) -> None:
+        writer = Writer(self._cluster, block)
+        try:
+            await writer.start()
+        finally:
+            await writer.close()

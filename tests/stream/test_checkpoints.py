@@ -1,0 +1,105 @@
+"""Between checkpoints a worker stores only the cascades that had a check."""
+
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+
+from benchmarks.harness import assert_same_results
+from rumorwatch import events
+from rumorwatch.events import Check, Delete
+from rumorwatch.replay.timeline import Staging, stage
+from rumorwatch.stream import layout
+from rumorwatch.stream.cluster import Cluster
+from rumorwatch.stream.topics import Topics
+from rumorwatch.stream.worker.partition import Partition
+from tests.support import DAY, MemoryStore, Stream, post, repost, spread, verdict
+
+CLUSTER = Cluster("unused", "app")
+
+
+class Replica(MemoryStore):
+    def apply(self, changes, _offset):
+        for key, value in changes:
+            if value is None:
+                self.pop(key, None)
+            else:
+                self[key] = value
+
+
+class Worker:
+    """One partition, over a log that the test holds."""
+
+    def __init__(self, engine, records, arrivals=None):
+        values = [r if isinstance(r, bytes) else events.encode(r) for r in records]
+        self.log = [
+            SimpleNamespace(key=None, value=value, offset=n, timestamp=arrival * 1000)
+            for n, (value, arrival) in enumerate(
+                zip(values, arrivals or [0] * len(values), strict=True)
+            )
+        ]
+        self.engine, self.store, self.outputs, self.letters = engine, Replica(), [], []
+        self.restart()
+
+    def restart(self):
+        self.partition = Partition(0, CLUSTER, Topics(1, "e", "c"), self.store, 10**9)
+        self.position = self.partition.ledger.next_offset
+
+    def read(self, count, now=99 * DAY):
+        messages = self.log[self.position : self.position + count]
+        self.position += len(messages)
+        work = self.partition.open(messages, now)
+        self.engine.process([work.batch])
+        written = self.partition.close(work)
+        self.partition.store(work, 0)
+        self.outputs += work.batch.outputs
+        self.letters += written.get((CLUSTER.dead_letters, 0), [])
+        return written
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_crashes_between_checkpoints_change_nothing(engine, recordings, seed):
+    rng, records = Random(seed), stage(recordings, Staging(spread=600), 1.7e9).records
+    worker, undisturbed, read_again = Worker(engine, records), Stream(engine), 0
+    while worker.position < len(records):
+        worker.read(rng.randint(1, 40))
+        if rng.random() < 0.1:
+            read_again += worker.partition.unsaved_records
+            worker.restart()
+    worker.read(0)
+    assert read_again > 100
+    assert_same_results(worker.outputs, undisturbed.send(records))
+    assert worker.store.keys() >= {layout.head_key(each.cascade_id) for each in recordings}
+    ledger, expected = worker.partition.ledger, undisturbed.state.ledger
+    assert (ledger.tally, ledger.live_cascades) == (expected.tally, expected.live_cascades)
+
+
+def test_only_a_check_or_a_second_sets_off_a_write(engine):
+    worker = Worker(engine, [*spread(9), post("quiet"), repost(10), repost(1, "quiet")])
+    assert worker.read(11, now=5) == {}
+    assert {m.key for m in worker.read(1, now=5.5)[CLUSTER.changelog, 0]} == {b"hc", b"p"}
+    assert worker.partition.ledger.next_offset == 0
+    assert {m.key for m in worker.read(1, now=6)[CLUSTER.changelog, 0]} == {b"hquiet", b"p"}
+    assert worker.partition.ledger.next_offset == 13
+
+
+@pytest.mark.parametrize(
+    "record", [b"{", post(id="another source"), verdict("false"), Delete("c", "e1", 0)]
+)
+def test_whatever_must_not_be_read_twice_sets_off_a_checkpoint(engine, record):
+    worker = Worker(engine, [*spread(3), record])
+    worker.read(5)
+    worker.restart()
+    assert worker.position == 5
+
+
+def test_events_from_before_an_expiry_do_not_join_the_new_cascade(engine):
+    later = [repost(n) for n in range(4, 15)]
+    worker = Worker(engine, [*spread(3), *later], [0] * 4 + [8 * DAY] * 11)
+    worker.read(4)
+    worker.read(11)
+    worker.restart()
+    worker.read(99)
+    worker.read(0)
+    assert [each.retweets for each in worker.outputs if isinstance(each, Check)] == [10]
+    assert layout.decode_head(worker.store[b"hc"]).retweets == 11
