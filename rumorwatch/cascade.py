@@ -124,7 +124,8 @@ class Cascade:
         if root is None and retweets:
             times[0] = times[1:].min()
         # Rounding to a millisecond keeps the clock's magnitude out of delays at a bin's edge.
-        delays = np.rint(np.maximum(times - times[0], 0) * 1000) / 1000
+        delays = np.maximum(times - times.item(0), 0.0)
+        delays = np.rint(delays * 1000.0) / 1000.0
         parents = np.frombuffer(columns.parents[:size], np.int64)
         users = np.frombuffer(columns.users[:size], np.int64)
         profiles = np.frombuffer(columns.profiles[: size * len(PROFILE_FIELDS)], np.float32)
@@ -142,10 +143,9 @@ class Cascade:
 
     def _columns_up_to(self, size: int) -> "_Columns":
         columns = self._columns = self._columns or _Columns()
-        for node in range(len(columns.times), size):
-            before_root = self.root is None or node <= self._root_after
-            columns.append(self.events[node - before_root])
-        columns.adopt_orphans(self._nodes)
+        done, root_at = len(columns.times) - 1, self._root_after if self.root else size
+        before_root = self.events[done : min(size - 1, root_at)]
+        columns.extend(before_root + self.events[max(done, root_at) + 1 : size], self._nodes)
         return columns
 
 
@@ -160,26 +160,27 @@ class _Columns:
         self.texts: list[str | None] = [None]
         self.parents_are_earlier = self.times_are_sorted = True  # If so, a graph needs no sorting.
         self._root: Event | None = None
-        self._orphans: list[tuple[int, str]] = []
+        self._orphans: list[tuple[int, Event]] = []
 
-    def append(self, event: Event) -> None:
-        if event.parent_id is not None:
-            self._orphans.append((len(self.times), event.parent_id))
-        if event.time < self.times[-1] and len(self.times) > 1:
+    def extend(self, events: list[Event], nodes: dict[str, int]) -> None:
+        times, parents, first = self.times, self.parents, len(self.times)
+        times.fromlist([event.time for event in events])
+        if (latest := times[max(first - 1, 1) :].tolist()) != sorted(latest):
             self.times_are_sorted = False
-        self.times.append(event.time)
-        self.users.append(stable_hash(event.user_id))
-        self.parents.append(0)
-        self.profiles.extend(_profile_row(event))
-        self.texts.append(event.text)
+        self.users.fromlist([stable_hash(event.user_id) for event in events])
+        self.texts += [event.text for event in events]
+        for event in events:
+            self.profiles += _NO_PROFILE if event.profile is None else _profile_row(event)
 
-    def adopt_orphans(self, nodes: dict[str, int]) -> None:
+        parents.frombytes(bytes(8 * len(events)))
         waiting, self._orphans = self._orphans, []
-        for node, parent_id in waiting:
-            if (parent := nodes.get(parent_id)) is None:
-                self._orphans.append((node, parent_id))
+        for node, event in (*waiting, *enumerate(events, first)):
+            if event.parent_id is None:
+                continue
+            if (parent := nodes.get(event.parent_id)) is None:
+                self._orphans.append((node, event))
             else:
-                self.parents[node] = parent
+                parents[node] = parent
                 if parent >= node:
                     self.parents_are_earlier = False
 

@@ -3,7 +3,6 @@
 The state is in small values, so that no event reads or writes a whole cascade.
 """
 
-import gc
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ import torch
 
 from rumorwatch import events
 from rumorwatch.cascade import Cascade, Graph
+from rumorwatch.cli.options import tune_memory
 from rumorwatch.events import Check, Event, Verdict
 from rumorwatch.model.file import load_model
 from rumorwatch.stream.cluster import Cluster
@@ -38,8 +38,7 @@ class Job:
         self.cluster, self.folder = Cluster(broker, app), Path(folder)
         self.model = load_model(Path(model))
         torch.set_num_threads(1)
-        gc.freeze()  # These are the worker's settings too.
-        gc.set_threshold(50_000, 20, 20)
+        tune_memory()  # As the worker does.
 
     def apply(self, value: bytes, get: Get, put: Put) -> Due | None:
         """Takes a source post before its retweets, as the workloads have it."""

@@ -94,8 +94,15 @@ def make_engine(model: Path | None, policy: "Policy", device: str) -> "Engine":
     from rumorwatch.stream.engine import Engine
 
     engine = Engine(load_model(model or SHIPPED_MODEL).to(choose_device(device)), policy)
+    tune_memory()
+    return engine
+
+
+def tune_memory() -> None:
+    """For a process that has loaded its libraries, and will now run batches."""
+    # Once it has freed one large block, glibc stops handing each batch's arrays back to the kernel.
+    bytes(30 * 1024**2)
     # Batches make objects by the million and few cycles, and the libraries' objects never die.
     gc.freeze()
     atexit.register(gc.unfreeze)  # Or torch's extensions report their objects as leaked.
-    gc.set_threshold(50_000, 20, 20)
-    return engine
+    gc.set_threshold(3000, 200, 20)

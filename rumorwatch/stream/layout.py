@@ -10,6 +10,7 @@ Rewriting a whole graph as it grows would make changelog traffic quadratic; this
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -72,6 +73,8 @@ class _Expiry(Struct, array_like=True, gc=False):
 
 _Row = tuple[Kind, str, str, float, str | None, str | None, Profile | None]
 _Node = tuple[Kind, str, str, float, str | None]
+_row_of = attrgetter("kind", "id", "user_id", "time", "parent_id", "text", "profile")
+_node_of = attrgetter("kind", "id", "user_id", "time", "parent_id")
 _decode_rows = msgspec.msgpack.Decoder(list[_Row]).decode
 _decode_nodes = msgspec.msgpack.Decoder(list[_Node | int]).decode
 _decode_expiry = msgspec.msgpack.Decoder(_Expiry).decode
@@ -106,17 +109,17 @@ def expires_at(head: bytes) -> float:
 
 
 def encode_window(events: Iterable[Event]) -> list[Raw]:
-    return [
-        Raw(encode((e.kind, e.id, e.user_id, e.time, e.parent_id, e.text, e.profile)))
-        for e in events
-    ]
+    return _raw(map(_row_of, events))
 
 
 def encode_overflow(events: Sequence[Event], retweets: int) -> list[Raw]:
     """The events that took a cascade to `retweets`. Past MAX_NODES each is only its id's hash."""
     room = max(MAX_NODES - 1 - (retweets - len(events)), 0)
-    nodes = [(e.kind, e.id, e.user_id, e.time, e.parent_id) for e in events[:room]]
-    return [Raw(encode(row)) for row in (*nodes, *(stable_hash(e.id) for e in events[room:]))]
+    return _raw(map(_node_of, events[:room])) + _raw([stable_hash(e.id) for e in events[room:]])
+
+
+def _raw(rows: Iterable[object]) -> list[Raw]:
+    return list(map(Raw, map(encode, rows)))
 
 
 def pack_chunks(rows: list[Raw]) -> Iterator[bytes]:

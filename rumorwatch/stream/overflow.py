@@ -21,10 +21,10 @@ class Overflow:
         self.unsaved: list[Event] = []
         self._sorted = array("q")  # 8 bytes an id, where a set takes ten times that.
         self._recent: set[int] = set()
-        self._merge(hashes)
+        self.include(hashes)
 
     def __contains__(self, event_id: str) -> bool:
-        return self._holds(stable_hash(event_id))
+        return self.holds(stable_hash(event_id))
 
     @property
     def memory(self) -> int:
@@ -32,19 +32,19 @@ class Overflow:
 
     def add(self, event: Event) -> bool:
         """Returns False for a repeat."""
-        if self._holds(key := stable_hash(event.id)):
+        if self.holds(key := stable_hash(event.id)):
             return False
         self._recent.add(key)
         self.unsaved.append(event)
         if len(self._recent) > _MIN_RECENT + len(self._sorted) // 16:
-            self._merge(self._recent)
+            self.include(self._recent)
             self._recent = set()
         return True
 
-    def _holds(self, key: int) -> bool:
+    def holds(self, key: int) -> bool:
         place = bisect_left(self._sorted, key)
         return key in self._recent or (place < len(self._sorted) and self._sorted[place] == key)
 
-    def _merge(self, hashes: Iterable[int]) -> None:
+    def include(self, hashes: Iterable[int]) -> None:
         self._sorted.extend(hashes)
         np.frombuffer(self._sorted, np.int64).sort(kind="stable")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rumorwatch.cascade import Cascade
-from rumorwatch.events import Record
+from rumorwatch.events import Event, Record
 from rumorwatch.stream import layout
 from rumorwatch.stream.engine import Batch
 from rumorwatch.stream.store import Change, Store
 from rumorwatch.stream.stored_cascade import StoredCascade
 
-CACHE_BYTES = 300 * 1024**2
+CACHE_BYTES = 600 * 1024**2
 _SWEEP_EVERY_SECONDS = 3600
 _SWEEP_STEP = 1000
 
@@ -28,6 +28,7 @@ class PartitionState:
         self._cache: OrderedDict[str, StoredCascade] = OrderedDict()
         self._free_bytes = cache_bytes
         self._clock = self.ledger.clock
+        self._full: OrderedDict[str, None] = OrderedDict()  # Cached windows that could be shelved.
         self._unsaved: set[str] = set()
         self._sweep_from: bytes | None = None
         self._next_sweep = 0.0
@@ -40,6 +41,11 @@ class PartitionState:
         ids = {record.cascade_id for record in records}
         ids.update(self._expired(max(clock, max(arrivals, default=0)), len(ids)))
         watches = {cascade_id: self._cached(cascade_id).watch for cascade_id in ids}
+        if any(watch.shelved is not None for watch in watches.values()):
+            for record in records:
+                if not isinstance(record, Event) or record.kind == "post":
+                    self._cache[record.cascade_id].unshelve()
+                    self._full[record.cascade_id] = None
         return Batch(records, arrivals, watches, self.ledger.tally, clock)
 
     def close_batch(self, batch: Batch) -> list[Change]:
@@ -47,8 +53,7 @@ class PartitionState:
         self._unsaved |= batch.changed
         self._clock = self.ledger.clock = batch.clock
         changes = self._save(batch, self._unsaved)
-        while self._free_bytes < 0:
-            self._free_bytes += self._cache.popitem(last=False)[1].memory
+        self._make_room()
         return changes
 
     def close_batch_lazily(self, batch: Batch) -> list[Change]:
@@ -77,9 +82,21 @@ class PartitionState:
             stored.save(batch.watches.get(cascade_id, stored.watch), changes)
             self.ledger.live_cascades += stored.live - was_live
             self._free_bytes += memory - stored.memory
+            if stored.watch.overflow is not None and stored.watch.shelved is None:
+                self._full[cascade_id] = None
         self._unsaved = self._unsaved - cascade_ids
         changes.append((layout.LEDGER_KEY, layout.encode(self.ledger)))
         return changes
+
+    def _make_room(self) -> None:
+        """A full window gets no more checks, so those go before any whole cascade does."""
+        while self._free_bytes < 0 and self._full:
+            stored = self._cache[self._full.popitem(last=False)[0]]
+            memory = stored.memory
+            stored.shelve()
+            self._free_bytes += memory - stored.memory
+        while self._free_bytes < 0:
+            self._free_bytes += self._cache.popitem(last=False)[1].memory
 
     def _expired(self, clock: float, batch_cascades: int) -> list[str]:
         """One step of an hourly pass over the heads. It keeps ahead of the new ones.

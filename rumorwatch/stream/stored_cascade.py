@@ -14,6 +14,7 @@ from rumorwatch.stream.watch import Watch
 # What Python's objects take, beyond their encoded size. A test holds these against tracemalloc.
 _CASCADE_BYTES = 1500
 _EVENT_BYTES = 450
+_MARK_BYTES = 140
 
 
 class StoredCascade:
@@ -61,6 +62,17 @@ class StoredCascade:
         changes.append((layout.head_key(self._id), head))
         self._note_saved()
 
+    def shelve(self) -> None:
+        """Call only once what `save` gave is sure to be in the store before the next batch."""
+        if self.watch.shelve():
+            self._note_saved()
+
+    def unshelve(self) -> None:
+        if (watch := self.watch).shelved is not None:
+            retweets, watch.cascade = watch.cascade.retweets, self._read_window()
+            watch.cascade.retweets, watch.shelved = retweets, None
+            self._saved_events = len(watch.cascade.events)
+
     def whole(self) -> Cascade:
         cascade = Cascade()
         later = layout.decode_overflow(self._id, self._chunks(OVERFLOW_PREFIX, self._overflow))
@@ -86,11 +98,7 @@ class StoredCascade:
 
     def _load(self, head: layout.Head) -> None:
         self._window, self._overflow = head.window, head.overflow
-        chunks = list(self._chunks(WINDOW_PREFIX, head.window))
-        self._window_bytes = sum(map(len, chunks))
-        cascade, overflow = Cascade(), None
-        for event in layout.decode_window(self._id, chunks):
-            cascade.add(event)
+        cascade, overflow = self._read_window(), None
         if head.retweets > cascade.retweets:
             overflow = Overflow(
                 layout.overflow_hashes(self._chunks(OVERFLOW_PREFIX, head.overflow))
@@ -108,11 +116,22 @@ class StoredCascade:
             frozenset(head.early_deletes),
         )
 
+    def _read_window(self) -> Cascade:
+        cascade, chunks = Cascade(), list(self._chunks(WINDOW_PREFIX, self._window))
+        self._window_bytes = sum(map(len, chunks))
+        for event in layout.decode_window(self._id, chunks):
+            cascade.add(event)
+        return cascade
+
     def _note_saved(self) -> None:
         watch = self.watch
         self._saved_events, self._saved_overflow = len(watch.cascade.events), watch.overflow
-        self.live = bool(self._saved_events) and not watch.retired
-        self.memory = _CASCADE_BYTES + _EVENT_BYTES * self._saved_events + self._window_bytes
+        self.live = bool(self._saved_events or watch.shelved) and not watch.retired
+        self.memory = _CASCADE_BYTES + _MARK_BYTES * len(watch.marks)
+        if watch.shelved is None:
+            self.memory += _EVENT_BYTES * self._saved_events + self._window_bytes
+        else:
+            self.memory += 8 * len(watch.shelved)
         if watch.overflow is not None:
             self.memory += watch.overflow.memory
 

@@ -1,7 +1,9 @@
 """All that the stream knows about one cascade, and how long it is kept."""
 
-from dataclasses import dataclass, field
+from array import array
 from math import inf
+
+from msgspec import Struct, field
 
 from rumorwatch.cascade import Cascade, stable_hash
 from rumorwatch.errors import BadRecordError
@@ -15,8 +17,7 @@ NEVER_CHECKED = -1
 MAX_EARLY_DELETES = 1000
 
 
-@dataclass(slots=True, eq=False)
-class Watch:
+class Watch(Struct, eq=False, gc=False):
     cascade: Cascade = field(default_factory=Cascade)  # The window, and the whole count.
     marks: list[Mark] = field(default_factory=list)
     checked_at: int = NEVER_CHECKED  # The retweets of the last check that fell due.
@@ -27,6 +28,7 @@ class Watch:
     overflow: Overflow | None = None
     early_deletes: frozenset[int] = frozenset()  # Hashes of ids that have not arrived.
     erased: bool = False  # Whether the stored window still holds what a delete has removed.
+    shelved: "array[int] | None" = None  # The hashes of the window's ids, in place of its events.
 
     @property
     def is_blank(self) -> bool:
@@ -64,6 +66,16 @@ class Watch:
         self.early_deletes = early_deletes
         return True
 
+    def shelve(self) -> bool:
+        """Let go of a window that is full and stored. It can then take only more retweets."""
+        if self.overflow is None or self.shelved is not None:
+            return False
+        self.shelved = array("q", [stable_hash(event.id) for event in self.cascade.events])
+        self.overflow.include([key for key in self.shelved if not self.overflow.holds(key)])
+        retweets, self.cascade = self.cascade.retweets, Cascade()
+        self.cascade.retweets = retweets
+        return True
+
     def expire(self, clock: float) -> "Watch":
         """What is left at `clock`, which is past `expires_at`.
 
@@ -74,7 +86,7 @@ class Watch:
         if self.retired or not had_check or clock > self.expires_at + RETIRED_SECONDS:
             return Watch()
         if self.overflow is not None:
-            self.overflow = Overflow()
+            self.overflow = Overflow(self.shelved or ())
         self.expires_at += RETIRED_SECONDS
         self.retired = True
         return self

@@ -38,10 +38,11 @@ class Worker:
                 zip(values, arrivals or [0] * len(values), strict=True)
             )
         ]
-        self.engine, self.store, self.outputs, self.letters = engine, Replica(), [], []
+        self.engine, self.store, self.outputs, self.changelog = engine, Replica(), [], []
         self.restart()
 
     def restart(self):
+        self.store.apply(self.changelog, 0)
         self.partition = Partition(0, CLUSTER, Topics(1, "e", "c"), self.store, 10**9)
         self.position = self.partition.ledger.next_offset
 
@@ -53,7 +54,7 @@ class Worker:
         written = self.partition.close(work)
         self.partition.store(work, 0)
         self.outputs += work.batch.outputs
-        self.letters += written.get((CLUSTER.dead_letters, 0), [])
+        self.changelog += [m[:2] for m in written.get((CLUSTER.changelog, 0), [])]
         return written
 
 

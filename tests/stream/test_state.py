@@ -7,7 +7,7 @@ import pytest
 from benchmarks.harness import assert_same_results
 from rumorwatch import events
 from rumorwatch.errors import RumorwatchError
-from rumorwatch.events import Profile
+from rumorwatch.events import Delete, Profile
 from rumorwatch.stream import layout
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.policy import Policy
@@ -155,3 +155,18 @@ def test_a_cascade_that_outgrew_a_window_is_not_checked_under_a_wider_one(model)
     )
     assert [check.id for check in checks_in(outputs)] == ["full:30"]
     assert stream.state.cascade("outgrown").events == spread(30, "outgrown")
+
+
+def test_a_full_window_leaves_memory_and_still_knows_its_events(engine):
+    stream = Stream(engine, cache_bytes=10_000)
+    stream.send([post(text="secret"), *spread(60)[1:]])
+    assert stream.state._cache["c"].watch.cascade.events == []
+    stream.send([repost(3), repost(55), repost(61), post()])
+    stream.send([post(id="another source")])
+    stream.send([Delete("c", "root", START)])
+    stream.wait_until(8 * DAY)
+    stream.send([repost(4), repost(62)], arrival=9 * DAY)
+    assert (stream.head().retweets, len(stream.rejected)) == (62, 1)
+    assert stream.state.ledger.live_cascades == 1
+    assert not any(b"secret" in value for value in stream.store.values())
+    assert stream.state.cascade("c").kept_retweets == 51

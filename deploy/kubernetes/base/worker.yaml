@@ -27,7 +27,7 @@ spec:
           args: [worker, --port, "9470"]
           ports: [{ name: http, containerPort: 9470 }]
           resources:
-            requests: { cpu: "1", memory: 1536Mi }
+            requests: { cpu: "1", memory: 2Gi }
             limits: { memory: 3Gi }
           volumeMounts: [{ name: state, mountPath: /data }]
   volumeClaimTemplates:

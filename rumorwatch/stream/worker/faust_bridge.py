@@ -8,6 +8,7 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -34,6 +35,7 @@ sender.BACKOFF_OVERRIDE = 0.002
 _wrap_record = fetcher.PartitionRecords._consumer_record
 _POLL_SECONDS = 0.25
 _MAX_BATCH_RECORDS = 20_000
+_BACKLOG_RECORDS = 5000
 
 
 class Owner(Protocol):
@@ -191,6 +193,29 @@ class _Table(faust.Table[bytes, bytes]):
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
+    """Fetches ahead only while there is a backlog. Otherwise what it got would go stale during the
+    batch in progress, and every check would be a whole batch later."""
+
+    async def on_start(self) -> None:
+        self._may_fetch = asyncio.Event()
+        await super().on_start()
+        source = self._ensure_consumer()._fetcher
+        fetch = source._proc_fetch_request
+
+        async def fetch_when_wanted(*arguments: Any) -> Any:
+            with suppress(asyncio.CancelledError):  # As `fetch` does.
+                await self._may_fetch.wait()
+                return await fetch(*arguments)
+
+        source._proc_fetch_request = fetch_when_wanted
+
+    async def _fetch_records(self, *arguments: Any, **options: Any) -> Any:
+        self._may_fetch.set()
+        fetched = await super()._fetch_records(*arguments, **options)
+        if 0 < sum(map(len, fetched.values())) < _BACKLOG_RECORDS:
+            self._may_fetch.clear()
+        return fetched
+
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
         bridge = cast(_App, self.app).bridge
         session_ms = int(bridge.session_timeout * 1000)

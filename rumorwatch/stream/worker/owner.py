@@ -174,14 +174,17 @@ class PartitionOwner:
     async def _open(self, records: Mapping[int, Sequence[KafkaRecord]]) -> dict[Partition, Work]:
         now, works = time.time(), {}
         caught_up, self._caught_up = self._caught_up, set()
+        # Checkpoints take turns, so that they do not all hold up one batch.
+        first = max(self._live.values(), key=lambda each: each.urgency(now), default=None)
         for number, partition in list(self._live.items()):
+            due = partition.urgency(now) >= 1 and (partition is first or not records)
             try:
                 if number in records:
                     await self._follow_rollout(partition, records[number][0])
-                    works[partition] = partition.open(records[number], now)
+                    works[partition] = partition.open(records[number], now, checkpoint=due)
                 elif number in caught_up:  # Its cascades must expire too.
                     works[partition] = partition.open([], now, now - _CLOCK_MARGIN_SECONDS)
-                elif partition.needs_checkpoint(now):
+                elif due:
                     works[partition] = partition.open([], now)
             except DamagedStateError as error:
                 await self._restore_afresh(number, str(error))
@@ -219,6 +222,7 @@ class PartitionOwner:
             try:
                 if work.changes:
                     partition.store(work, offsets[partition.number])
+                if work.changes and work.checkpoint:
                     self._copy_ledger(partition)
             except DamagedStateError as error:
                 await self._restore_afresh(partition.number, str(error))

@@ -22,8 +22,8 @@ from rumorwatch.stream.worker.replica import Replica
 
 # Between checkpoints only cascades with a check are stored. These bound what a crash makes it read
 # again, and how long a checkpoint holds up a batch.
-_CHECKPOINT_SECONDS = 1
-_CHECKPOINT_RECORDS = 1000
+_CHECKPOINT_SECONDS = 0.5
+_CHECKPOINT_RECORDS = 2000
 
 
 class KafkaRecord(Protocol):
@@ -81,18 +81,26 @@ class Partition:
         if ledger.log != topics.events_id:
             ledger.log, ledger.next_offset = topics.events_id, 0
         self._next_offset = ledger.next_offset
-        self._checkpoint_due = 0.0
+        self._unsaved_since = 0.0
+        self._unstored: dict[bytes, bytes | None] = {}
 
     @property
     def unsaved_records(self) -> int:
         """Those since the last checkpoint."""
         return self._next_offset - self.ledger.next_offset
 
-    def needs_checkpoint(self, now: float) -> bool:
-        unsaved = self.unsaved_records
-        return unsaved >= _CHECKPOINT_RECORDS or (unsaved > 0 and now >= self._checkpoint_due)
+    def urgency(self, now: float) -> float:
+        """At 1 a checkpoint is due, and at 2 it no longer waits for its turn."""
+        unsaved, waited = self.unsaved_records, now - self._unsaved_since
+        return max(unsaved / _CHECKPOINT_RECORDS, waited / _CHECKPOINT_SECONDS) if unsaved else 0
 
-    def open(self, messages: Sequence[KafkaRecord], now: float, clock: float = 0) -> Work:
+    def open(
+        self,
+        messages: Sequence[KafkaRecord],
+        now: float,
+        clock: float = 0,
+        checkpoint: bool = False,
+    ) -> Work:
         records, accepted, rejected, misplaced = [], [], [], []
         partitions = self.ledger.partitions
         for message in messages:
@@ -113,10 +121,10 @@ class Partition:
             arrivals = [min(arrival, now) for arrival in arrivals]
         if messages:
             if not self.unsaved_records:
-                self._checkpoint_due = now + _CHECKPOINT_SECONDS
+                self._unsaved_since = now
             self._next_offset = messages[-1].offset + 1
         batch = self._state.open_batch(records, arrivals, clock)
-        checkpoint = len(accepted) < len(messages) or self.needs_checkpoint(now) or not messages
+        checkpoint |= not messages or len(accepted) < len(messages) or self.urgency(now) >= 2
         return Work(batch, accepted, rejected, misplaced, checkpoint)
 
     def close(self, work: Work) -> dict[Destination, list[Message]]:
@@ -124,7 +132,8 @@ class Partition:
         letters, its state and, at a checkpoint, its input offset."""
         batch = work.batch
         work.rejected += [(work.accepted[index], reason) for index, reason in batch.rejected]
-        if batch.repeatable and not work.checkpoint:
+        work.checkpoint |= not batch.repeatable
+        if not work.checkpoint:
             work.changes = self._state.close_batch_lazily(batch)
         elif self.unsaved_records or batch.changed:
             self.ledger.next_offset = self._next_offset
@@ -136,8 +145,12 @@ class Partition:
         return messages
 
     def store(self, work: Work, changelog_offset: int) -> None:
-        """Call after the commit. A crash between the two is mended from the changelog."""
-        self._replica.apply(work.changes, changelog_offset)
+        """Call after the commit. Whatever a crash keeps from RocksDB is in the changelog, and until
+        a checkpoint every changed cascade stays in the cache."""
+        self._unstored.update(work.changes)
+        if work.checkpoint:
+            self._replica.apply(self._unstored.items(), changelog_offset)
+            self._unstored = {}
 
     def _outgoing(self, work: Work) -> dict[Destination, list[Message]]:
         cluster = self._cluster
