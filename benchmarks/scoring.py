@@ -1,64 +1,99 @@
 """Checks a second of a model alone, by batch size, and whether CUDA agrees with the CPU.
 
-python -m benchmarks.scoring [--model FILE]
+python -m benchmarks.scoring [--model FILE] [--trials]
 
-It needs no Kafka, RocksDB or dataset. The cascades are simulated.
+It needs no Kafka, RocksDB or dataset. The cascades are simulated, and so is the training data of
+the PLRD that it uses unless it is given a model.
 """
 
 import argparse
+import copy
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
+from benchmarks.peers import eager
 from benchmarks.printing import print_table
 from rumorwatch.cascade import Graph
-from rumorwatch.model.classifier import Classifier, choose_device
-from rumorwatch.model.file import SHIPPED_MODEL, load_model
+from rumorwatch.model.architectures.plrd import PLRD, PLRDSettings
+from rumorwatch.model.classifier import Fitting, choose_device
+from rumorwatch.model.file import load_model
+from rumorwatch.model.network import Network
+from rumorwatch.model.tasks import TASKS
+from rumorwatch.model.training import Recipe, train
 from rumorwatch.replay.simulator import simulate
 
+Predict = Callable[[Sequence[Graph]], NDArray[Any]]
 BATCH_SIZES = (1, 16, 256, 4096)
 TOLERANCE = 1e-4
 _SECONDS = 1
 
 
-def checks_per_second(classifier: Classifier, graphs: Sequence[Graph], size: int) -> int:
+def contenders(
+    network: Network, device: torch.device, trials: bool
+) -> Iterator[tuple[str, Predict]]:
+    """Each has a copy of its own."""
+    ours = copy.deepcopy(network).to(device)
+    yield "rumorwatch", ours.predict
+    if not isinstance(ours, PLRD) or ours.settings != PLRDSettings():
+        return
+    yield "plain eager", partial(eager.predict, ours)
+    if trials:
+        yield "with bf16", torch.autocast(device.type, torch.bfloat16)(ours.predict)
+        compiled = copy.deepcopy(network).to(device)
+        for name in ("influence", "susceptibility", "feature_attention", "user_attention"):
+            compiled.get_submodule(name).compile(dynamic=True)
+        yield "with torch.compile", compiled.predict
+
+
+def checks_per_second(predict: Predict, graphs: Sequence[Graph], size: int) -> int:
     """`predict` returns an array in host memory, so a GPU's work is inside the timing."""
-    classifier.predict(graphs[:size])
+    predict(graphs[:size])
     started, done = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - started) < _SECONDS:
         first = done % len(graphs)
-        done += len(classifier.predict(graphs[first : first + size]))
+        done += len(predict(graphs[first : first + size]))
     return round(done / elapsed)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, default=SHIPPED_MODEL)
-    path = parser.parse_args().model
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--trials", action="store_true", help="also try bf16 and torch.compile")
+    options = parser.parse_args()
     torch.set_num_threads(1)
-    window = load_model(path).window
-    cascades = (recording.cascade(window) for recording in simulate(600))
+    if options.model:
+        model = load_model(options.model)
+    else:
+        model = train(list(simulate(100, 1)), Recipe("plrd", TASKS["rumor"]), Fitting(), points=[])
+    network = model.classifier
+    assert isinstance(network, Network)
+    cascades = (recording.cascade(model.window) for recording in simulate(600))
     graphs = [each.graph(n) for each in cascades for n in range(10, each.retweets + 1, 10)]
     graphs = [graphs[index] for index in np.random.default_rng(0).integers(len(graphs), size=4096)]
+    expected, agrees = copy.deepcopy(network).predict(graphs), True
 
-    speeds, scores = {}, {}
     for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
-        classifier = load_model(path).to(choose_device(device)).classifier
-        scores[device] = classifier.predict(graphs)
-        speeds[device] = {
-            f"batch of {n}": checks_per_second(classifier, graphs, n) for n in BATCH_SIZES
-        }
-    print_table("Checks a second", speeds)
-    if "cuda" not in scores:
+        rows = {}
+        for name, predict in contenders(network, choose_device(device), options.trials):
+            difference = np.abs(predict(graphs) - expected).max()
+            agrees &= difference <= TOLERANCE or name.startswith("with")
+            speeds = {f"batch of {n}": checks_per_second(predict, graphs, n) for n in BATCH_SIZES}
+            rows[name] = {**speeds, "largest_difference": float(f"{difference:.1g}")}
+        hardware = torch.cuda.get_device_name() if device == "cuda" else "one CPU core"
+        print_table(f"Checks a second on {hardware}", rows)
+    if not torch.cuda.is_available():
         print("There is no CUDA device, so its agreement with the CPU was not checked.")
-        return 0
-    difference = np.abs(scores["cuda"] - scores["cpu"]).max()
-    print(f"On {torch.cuda.get_device_name()}, scores are within {difference:.1e} of the CPU's.")
-    return int(difference > TOLERANCE)
+    if not agrees:
+        print(f"Scores differ from the CPU's by more than {TOLERANCE}.")
+    return int(not agrees)
 
 
 if __name__ == "__main__":

@@ -60,10 +60,11 @@ def test_time_embedding_is_equation_4():
     assert table[7, 7].item() == pytest.approx(math.cos(7 / 10_000 ** (6 / 50)), abs=1e-6)
 
 
-def test_the_fast_gru_and_its_gradients_are_those_of_torchs_gru():
+@pytest.mark.parametrize("way", [TimeGRU.stepped, TimeGRU.packed])
+def test_the_fast_gru_and_its_gradients_are_those_of_torchs_gru(way):
     graphs = [graph_with_parents(0), graph_with_parents(0, 1, 1, 0), graph_with_parents()]
     layer = TimeGRU(50, 12)
-    fast = layer(Batch(graphs, CPU))
+    fast = way(layer, Batch(graphs, CPU))
     plain = torch.cat([layer.gru(layer.embeddings[time_bins(g.delays)])[0] for g in graphs])
     assert_close(fast, plain)
     assert_close(

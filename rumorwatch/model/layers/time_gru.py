@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from rumorwatch.cascade import TIME_BINS
 from rumorwatch.model.batch import Batch
@@ -16,9 +17,6 @@ def sinusoids(positions: int, size: int) -> Tensor:
 class TimeGRU(nn.Module):
     """Equation 5: a two-way GRU over the embeddings of the participants' time bins.
 
-    It gives what `self.gru` would, faster. There are only 100 bins, so the input projection is a
-    look-up, and both directions take each step in one operation.
-
     Shapes: output (nodes, out_size), half from each direction.
     """
 
@@ -30,6 +28,18 @@ class TimeGRU(nn.Module):
         self.register_buffer("embeddings", sinusoids(TIME_BINS, embedding_size), persistent=False)
 
     def forward(self, batch: Batch) -> Tensor:
+        return self.stepped(batch) if batch.device.type == "cpu" else self.packed(batch)
+
+    def packed(self, batch: Batch) -> Tensor:
+        """One call to cuDNN, where a GPU would wait on several launches for each step."""
+        (order, _), rows_at_step = batch.packing
+        sequence = PackedSequence(self.embeddings[batch.bins[order]], torch.tensor(rows_at_step))
+        states: Tensor = self.gru(sequence)[0].data
+        return torch.empty_like(states).index_copy(0, order, states)
+
+    def stepped(self, batch: Batch) -> Tensor:
+        """The same, faster on a CPU. There are only 100 bins, so the input projection is a
+        look-up, and both directions take each step in one operation."""
         size = self.gru.hidden_size
         table, weights, biases = self._folded_weights()
         order, rows_at_step = batch.packing
