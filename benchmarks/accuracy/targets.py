@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchmarks.accuracy.papers import MINILM
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 
 
 class Row(NamedTuple):
@@ -11,12 +11,12 @@ class Row(NamedTuple):
     split: str
     measure: str
     target: float
-    seeds: tuple[int, ...] = (0, 1, 2)
+    seeds: tuple[int, ...] = (3, 4, 5)
 
-    def runs(self, arch: str) -> list[str]:
+    def runs(self, arch: str, encoder: str = MPNET) -> list[str]:
+        model = f"{arch} --encoder {encoder}" if encoder else arch
         return [
-            f"{self.data} --arch {arch} --encoder {MINILM} --split {self.split} --seed {seed} "
-            "--at 10 --no-alerts"
+            f"{self.data} --arch {model} --split {self.split} --seed {seed} --at 10 --no-alerts"
             for seed in self.seeds
         ]
 
@@ -36,13 +36,17 @@ ROWS = [
         0.81,
     ),
     # Leaving each event out in turn gives the same folds with any seed.
-    Row("PHEME rumor", "pheme --task rumor", "story", "macro_f1", 0.75, seeds=(0,)),
+    Row("PHEME rumor", "pheme --task rumor", "story", "macro_f1", 0.75, seeds=(3,)),
 ]
 LEARNING = (
-    f"pheme --task rumor --arch fusion --encoder {MINILM} --split time --seed 0 --at 10 --no-alerts"
+    f"pheme --task rumor --arch fusion --encoder {MPNET} --split time --seed 3 --at 10 --no-alerts"
 )
 ALERTS = [
-    f"{data} --arch fusion --split {split} --at 0,10,40,200"
-    for data in ("twitter15 --task binary", "pheme --task rumor --folds 3")
+    f"{data} --arch fusion{encoder} --split {split} --seed 3 --at 0,10,40,200"
+    for data, encoder in (
+        ("twitter15 --task binary", ""),
+        ("twitter15 --task binary", f" --encoder {MPNET}"),
+        ("pheme --task rumor --folds 3", ""),
+    )
     for split in ("random", "story")
 ]

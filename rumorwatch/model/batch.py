@@ -74,3 +74,11 @@ class Batch:
         steps, rows = np.nonzero(np.arange(sizes[0])[:, None] < sizes)
         order = np.stack([starts[rows] + steps, (starts + sizes - 1)[rows] - steps])
         return self.tensor(order), np.bincount(steps).tolist()
+
+
+def runs(
+    starts: NDArray[np.int64], lengths: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Ranges laid end to end: for each element, the number of its range, and its value."""
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (starts - lengths.cumsum() + lengths)[owners]

@@ -17,9 +17,7 @@ from rumorwatch.model.batch import Batch
 from rumorwatch.model.classifier import Classifier, Fitting
 from rumorwatch.model.examples import Example
 
-# A CPU is fastest while a pass stays in its cache; a GPU wants all it can get.
-_NODES_PER_PASS = {"cpu": 16_000, "cuda": 500_000}
-
+_NODES_PER_GPU_PASS = 125_000  # It works on one pass while the next is joined and sent.
 
 Count = Annotated[int, Meta(ge=1, le=100_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -37,6 +35,7 @@ class NetworkSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 class Network(nn.Module, Classifier):
     settings: NetworkSettings
+    nodes_per_cpu_pass = 16_000  # It is fastest while a pass stays in the cache.
 
     def prepare(self, examples: Sequence[Example], fitting: Fitting) -> None:
         """Fit whatever is not learned by gradient, such as a vocabulary or a scaling."""
@@ -94,7 +93,8 @@ class Network(nn.Module, Classifier):
         sizes = np.array([graph.size for graph in graphs])
         # Graphs of like size go together, since a recurrence runs as long as the longest.
         order = sizes.argsort(kind="stable")
-        passes = math.ceil(sizes.sum() / _NODES_PER_PASS[device.type])
+        most = self.nodes_per_cpu_pass if device.type == "cpu" else _NODES_PER_GPU_PASS
+        passes = math.ceil(sizes.sum() / most)
         pass_of_graph = (sizes[order].cumsum() - 1) * passes // sizes.sum()
         groups = np.split(order, np.flatnonzero(np.diff(pass_of_graph)) + 1)
         with torch.inference_mode():

@@ -170,17 +170,28 @@ def test_bi_gcn_convolves_each_way_with_the_root_beside_every_node(tiny):
     assert_close(network(batch)[0], network.classify(torch.cat(pooled)))
 
 
-def test_the_joining_layer_is_its_equations(tiny):
-    layer = Joining(3, 2, node_size=5, hidden_size=4, classes=2, dropout=0.5).eval()
-    nodes, summaries = torch.randn(4, 3), torch.randn(9, 2)
-    layer.fit(nodes.numpy(), summaries.numpy())
-    x, s = ((v - v.mean(dim=0)) / v.std(dim=0, correction=0) for v in (nodes, summaries))
-    h, nothing = layer.embed(x).relu(), torch.zeros(5)
-    children = torch.stack([h[:3].mean(dim=0), nothing, h[3], nothing])  # The root is its own.
-    updated = layer.update(torch.cat([h, h[PARENTS], children], dim=1)).relu()
-    z = torch.cat([s[0], h.mean(dim=0), updated.mean(dim=0)])
-    logits = layer(Batch([tiny[0].graph()], CPU), nodes.numpy(), summaries[:1].numpy())
-    assert_close(logits[0], layer.direct(z) + layer.mix(z) + 5 * summaries[0])
+def test_the_joining_layer_is_its_equations():
+    torch.manual_seed(0)
+    layer = Joining([2, 3, 4, 1], node_size=5, hidden_size=4, classes=2)
+    for weights in layer.parameters():
+        torch.nn.init.normal_(weights)
+    edges, clues, traits = torch.randn(9, 5), torch.randn(3, 4), torch.randn(3, 1)
+    owners, sizes = torch.tensor([0, 0, 0, 1, 1, 1, 1, 2, 2]), torch.tensor([[4.0], [5], [3]])
+    layer.fit(edges, owners, sizes, clues, traits)
+
+    def standard(values):
+        return (values - values.mean(dim=0)) / values.std(dim=0, correction=0)
+
+    pooling = (owners == torch.arange(3)[:, None]) / sizes
+    t = torch.cat([standard(traits), pooling @ layer.message(standard(edges)).relu()], dim=1)[0]
+    means = pooling @ edges[:, :2]
+    m = torch.cat([clues, means, means * sizes.log()], dim=1).view(3, 4, 2)
+    g = layer.gate(standard(m.amax(dim=2))[0]).softmax(dim=0)
+    centred = m - m.mean(dim=0)
+    m = centred[0] / centred.square().mean(dim=(0, 2)).sqrt()[:, None]
+    heads = layer.trust.weight.T @ m + layer.direct(t).view(2, 2)
+    logits = layer(layer.sums(edges, owners, 3), sizes, clues, traits).logits
+    assert_close(logits[0], g @ heads + g[1] * layer.mix(layer.hidden(t).relu()))
 
 
 def test_depths_are_right_in_a_long_chain_beside_a_bush():

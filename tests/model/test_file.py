@@ -60,7 +60,7 @@ def test_the_shipped_model_is_small_and_needs_no_download():
 
 
 @pytest.mark.parametrize(
-    ("name", "score"), [("plrd-1.safetensors", 0.516043), ("fusion-1.safetensors", 0.992348)]
+    ("name", "score"), [("plrd-1.safetensors", 0.516043), ("fusion-1.safetensors", 0.78893)]
 )
 def test_a_stored_model_of_each_format_gives_the_score_that_it_always_gave(name, score):
     events = [post(user_id="user-7", text="[simulated] The harbour is hiding a toxic leak")]

@@ -1,16 +1,18 @@
+import copy
 from random import Random
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from scipy.special import logit
 
-from rumorwatch.cascade import stable_hash
+from rumorwatch.cascade import Cascade, stable_hash
 from rumorwatch.events import with_run
 from rumorwatch.model import evidence
 from rumorwatch.model.classifier import Fitting
 from rumorwatch.model.file import load_model, save_model
 from rumorwatch.model.learning import learn
-from rumorwatch.model.memory.accounts import Accounts
+from rumorwatch.model.memory.accounts import Accounts, TrackRecords
 from rumorwatch.model.memory.ridge import ridge
 from rumorwatch.model.tasks import TASKS
 from rumorwatch.model.training import Recipe, train
@@ -19,7 +21,7 @@ from rumorwatch.replay.evaluation.run import stream
 from rumorwatch.replay.simulator import simulate
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.policy import Policy
-from tests.support import alerts_in, post, spread
+from tests.support import alerts_in, post, repost, spread
 
 
 def chinese(seed, length=24):
@@ -101,7 +103,8 @@ def test_a_verdict_is_learned_saved_and_replaced_by_a_later_one(fusion, tmp_path
     save_model(learn(fusion, [judged]), tmp_path / "learned")
     as_rumor = load_model(tmp_path / "learned")
     as_news = learn(as_rumor, [Recording("first", [], "non-rumor")])
-    assert score(as_news, next_one) + 0.1 < before < score(as_rumor, next_one) - 0.1
+    lower, middle, higher = logit([score(as_news, next_one), before, score(as_rumor, next_one)])
+    assert lower + 1 < middle < higher - 1
     assert score(as_news, next_one) == score(
         learn(fusion, [replace(judged, label="non-rumor")]), next_one
     )
@@ -120,6 +123,45 @@ def test_learning_recalibrates_every_architecture_and_counts_a_cascade_once(name
     assert learn(learned, rumor_like).calibration.live.sum() == 0
 
 
+def test_a_check_reads_only_the_new_retweets_and_scores_as_a_full_pass_does(fusion, monkeypatch):
+    network, read = copy.deepcopy(fusion.classifier), []
+    sums = network.joining.sums
+    monkeypatch.setattr(network.joining, "sums", lambda *a: read.append(len(a[0])) or sums(*a))
+    cascade = Cascade()
+
+    def check(*events):
+        for event in events:
+            cascade.add(event)
+        graph = cascade.graph()
+        afresh = copy.deepcopy(fusion.classifier).predict([graph])
+        np.testing.assert_allclose(network.predict([graph]), afresh, atol=1e-6)
+        return read[-1]
+
+    assert check(*spread(40)) == 40
+    assert check(repost(41, text="Is it true?", parent_id="e45"), repost(42, parent_id="e7")) == 2
+    assert check(repost(44)) == 1
+    assert check(repost(43)) == 44, "it falls before the last"
+    assert check(repost(45)) == 45, "it is an earlier one's parent"
+    cascade.erase("e41")
+    assert check(repost(46)) == 46, "a text has gone"
+    assert check(repost(47)) == 1
+
+
+def test_checks_of_one_cascade_in_one_batch_build_on_each_other(fusion):
+    cascade = max(simulate(20, seed=8), key=lambda each: len(each.events)).cascade(90)
+    graphs = [cascade.graph(retweets) for retweets in (60, 35, 90, 35)]
+    alone = [copy.deepcopy(fusion.classifier).predict([graph])[0] for graph in graphs]
+    assert graphs[2].size == 91
+    np.testing.assert_allclose(copy.deepcopy(fusion.classifier).predict(graphs), alone, atol=1e-6)
+
+
+def test_an_account_is_linked_to_the_cascades_next_to_its_own():
+    members = [np.array([1, 2]), np.array([2, 3]), np.array([4]), np.array([4, 1])]
+    classes = np.array([[1, 0], [0, 1], [1, 0], [0, 0]], np.float32)  # The last is not known.
+    links = TrackRecords(Accounts(members), classes).describe(np.array([1, 3, 4], np.int32))[:, 4:]
+    assert (links > 1e-4).tolist() == [[False, True], [True, False], [False, False]]
+
+
 def test_accounts_are_counted_by_class():
     rng = np.random.default_rng(0)
     users = np.append(rng.integers(1, 9000, 300), rng.integers(1, 2**31 - 1, 300)).astype(np.int32)
@@ -129,7 +171,7 @@ def test_accounts_are_counted_by_class():
         [sum(user in each for each in members[c::2]) * (user != 0) for c in (0, 1)]
         for user in asked
     ]
-    described = Accounts(members, np.arange(20) % 2, 2).describe(asked)
+    described = TrackRecords(Accounts(members), np.eye(2)[np.arange(20) % 2]).describe(asked)
     np.testing.assert_allclose(np.expm1(described[:, :2]), counts, atol=1e-4)
 
 
@@ -137,7 +179,7 @@ def test_ridge_solves_each_column_on_its_own_rows():
     rng = np.random.default_rng(0)
     x, wanted, used = rng.normal(size=(30, 4)), rng.normal(size=(30, 3)), rng.random((30, 3)) < 0.7
     penalties = rng.uniform(0.5, 2, 30)
-    dual = ridge(lambda v: x @ (x.T @ v), penalties, wanted, used)
+    dual = ridge(lambda v: x @ (x.T @ v), penalties[:, None], wanted, used)
     for column, rows in enumerate(used.T):
         exact = np.linalg.solve(
             x[rows] @ x[rows].T + np.diag(penalties[rows]), wanted[rows, column]

@@ -1,95 +1,103 @@
 """The network of `fusion`."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from rumorwatch.model.batch import Batch
+from rumorwatch.model.layers.standard import Standard
 
-Matrix = NDArray[np.float32]
-# Two thirds of the training samples are of new stories, and the network comes out trusting a real
-# match too little. If this term were there in training, it would learn to cancel it.
-_TRUST = 5
+_ROWS_TO_FIT = 50_000
 
 
-class _Standard(nn.Module):
-    """A missing value becomes 0, and so does a column that never varied in training."""
-
-    mean: Tensor
-    scale: Tensor
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(size))
-        self.register_buffer("scale", torch.zeros(size))
-
-    def fit(self, values: Tensor) -> None:
-        self.mean = values.double().nanmean(dim=0).nan_to_num().float()
-        spread = (values - self.mean).square().nanmean(dim=0).sqrt()
-        self.scale = torch.where(spread > 1e-3, 1 / spread, 0)
-
-    def forward(self, values: Tensor) -> Tensor:
-        return (
-            torch.addcmul(-self.mean * self.scale, values, self.scale).nan_to_num_().clamp_(-5, 5)
-        )
+class Judgement(NamedTuple):
+    logits: Tensor
+    story: Tensor  # The logits of whether the memory knows the story, or it is new.
 
 
 class Joining(nn.Module):
-    r"""One round of messages over the tree, pooled and joined with a summary of the source.
+    r"""A message along each edge of the tree, pooled and joined with what is known of the source.
 
     .. math::
-        h_v &= \mathrm{ReLU}(W x_v) \\
-        h_v' &= \mathrm{ReLU}(U h_v + P h_{\mathrm{parent}(v)} + C \, \mathrm{mean}_{c} h_c) \\
-        z &= s \,\Vert\, \mathrm{mean}_v h_v \,\Vert\, \mathrm{mean}_v h_v' \\
-        y &= L z + \mathrm{MLP}(z) + 5 m
+        h &= \textstyle\sum_v \mathrm{ReLU}(W [x_v \Vert x_{\mathrm{parent}(v)}]) / n \\
+        t &= s \,\Vert\, h \\
+        g &= \mathrm{softmax}(G \max_c m_c) \\
+        y_c &= \textstyle\sum_k g_k (a_k \cdot m_c + L_{kc} t) + g_{\mathrm{new}} \mathrm{MLP}_c(t)
 
-    The summary :math:`s` starts with :math:`m`, the memory's margin for each class, which is
-    zero with no match. The last term is added only in scoring.
+    :math:`s` holds the source's traits. :math:`m_c` holds the memory's clues for class :math:`c`,
+    from the source and pooled from the retweets. Every class weighs its clues alike, which leaves
+    few weights to learn from a few hundred stories. The gate :math:`g` moves between a known story,
+    where the clues decide, and a new one, where timing, shape and profiles count too.
 
-    Shapes: nodes (nodes, node_inputs), summaries (graphs, summary_size); output (graphs, classes).
+    An edge's message never changes, so `sums` can be carried from one check to the next.
     """
 
     def __init__(
-        self,
-        node_inputs: int,
-        summary_size: int,
-        node_size: int,
-        hidden_size: int,
-        classes: int,
-        dropout: float,
+        self, widths: Sequence[int], node_size: int, hidden_size: int, classes: int
     ) -> None:
+        """`widths` are those of the edges' clues and traits, and of the source's."""
         super().__init__()
-        self.standard_nodes, self.standard_summaries = (
-            _Standard(node_inputs),
-            _Standard(summary_size),
-        )
-        self.embed = nn.Linear(node_inputs, node_size)
-        self.update = nn.Linear(3 * node_size, node_size)
-        size = summary_size + 2 * node_size
-        self.dropout = nn.Dropout(dropout)
-        self.direct = nn.Linear(size, classes)
-        self.mix = nn.Sequential(
-            nn.Linear(size, hidden_size),
-            nn.ReLU(),
-            nn.Dropout(dropout),
-            nn.Linear(hidden_size, classes),
-        )
+        edge_clues, edge_traits, source_clues, source_traits = widths
+        kinds, traits = (source_clues + 2 * edge_clues) // classes, source_traits + node_size
+        self._classes, self._edge_clues = classes, edge_clues
+        self.standard_edges = Standard(edge_clues + edge_traits)
+        self.standard_clues = Standard(kinds * classes, group=classes)
+        self.standard_strengths = Standard(kinds)
+        self.standard_traits = Standard(source_traits)
+        self.message = nn.Linear(edge_clues + edge_traits, node_size)
+        self.gate = nn.Linear(kinds, 2)
+        self.trust = nn.Linear(2, kinds, bias=False)
+        self.direct = nn.Linear(traits, 2 * classes)
+        self.hidden = nn.Linear(traits, hidden_size)
+        self.mix = nn.Linear(hidden_size, classes)
+        for layer in (self.gate, self.trust, self.direct, self.mix):
+            nn.init.zeros_(layer.weight)
 
-    def fit(self, nodes: Matrix, summaries: Matrix) -> None:
-        self.standard_nodes.fit(torch.from_numpy(nodes))
-        self.standard_summaries.fit(torch.from_numpy(summaries))
+    @torch.no_grad()
+    def fit(
+        self, edges: Tensor, owners: Tensor, sizes: Tensor, clues: Tensor, traits: Tensor
+    ) -> None:
+        self.standard_edges.fit(edges[:: len(edges) // _ROWS_TO_FIT + 1])
+        self.standard_traits.fit(traits)
+        clues = self._all_clues(self.sums(edges, owners, len(sizes)), sizes, clues)
+        self.standard_clues.fit(clues)
+        self.standard_strengths.fit(self._by_class(clues).amax(dim=2))
 
-    def forward(self, batch: Batch, nodes: Matrix, summaries: Matrix) -> Tensor:
-        h = self.embed(self.standard_nodes(batch.tensor(nodes))).relu_()
-        parents = batch.tensor(batch.parents)
-        share = batch.tensor(
-            1 / np.bincount(batch.parents, minlength=batch.nodes).clip(min=1).astype(np.float32)
+    def sums(self, edges: Tensor, owners: Tensor, graphs: int) -> Tensor:
+        """Shapes: edges (edges, clues + traits), owners (edges,); output (graphs, clues + size)."""
+        messages = self.message(self.standard_edges(edges)).relu_()
+        both = torch.cat([edges[:, : self._edge_clues], messages], dim=1)
+        return both.new_zeros(graphs, both.shape[1]).index_add_(0, owners, both)
+
+    def forward(self, sums: Tensor, sizes: Tensor, clues: Tensor, traits: Tensor) -> Judgement:
+        """Each has a row for each graph. `sizes` counts its nodes, in one column."""
+        clues = self._all_clues(sums, sizes, clues)
+        traits = torch.cat([self.standard_traits(traits), sums[:, self._edge_clues :] / sizes], 1)
+        story = self.gate(self.standard_strengths(self._by_class(clues).amax(dim=2)))
+        shares = story.softmax(dim=1)
+        by_clues = self.trust(shares)[:, :, None] * self._by_class(self.standard_clues(clues))
+        by_traits = shares[:, :, None] * self._by_class(self.direct(traits))
+        if_new = shares[:, 1:] * self.mix(self.hidden(traits).relu_())
+        return Judgement(by_clues.sum(dim=1) + by_traits.sum(dim=1) + if_new, story)
+
+    def penalty(self) -> Tensor:
+        """A Gaussian prior on the weights, to be set against the loss summed over cascades."""
+        if_known, if_new = self.direct.weight.chunk(2)
+        priors = (
+            (15, self.trust.weight),
+            (3, self.gate.weight),
+            (50, if_known),
+            (0.75, if_new),
+            (1.5, self.hidden.weight),
+            (1.5, self.mix.weight),
+            (0.7, self.message.weight),
         )
-        children = torch.zeros_like(h).index_add_(0, parents, h) * share[:, None]
-        updated = self.update(torch.cat([h, h.index_select(0, parents), children], dim=1)).relu_()
-        summary = self.standard_summaries(given := batch.tensor(summaries))
-        pooled = batch.pool(h, "mean"), batch.pool(updated, "mean")
-        joined = self.dropout(torch.cat([summary, *pooled], dim=1))
-        logits: Tensor = self.direct(joined) + self.mix(joined)
-        return logits if self.training else logits + _TRUST * given[:, : logits.shape[1]]
+        return torch.stack([strength * w.square().sum() for strength, w in priors]).sum()
+
+    def _all_clues(self, sums: Tensor, sizes: Tensor, clues: Tensor) -> Tensor:
+        means = sums[:, : self._edge_clues] / sizes
+        return torch.cat([clues, means, means * sizes.log()], dim=1)  # More retweets are surer.
+
+    def _by_class(self, values: Tensor) -> Tensor:
+        return values.view(len(values), -1, self._classes)

@@ -4,22 +4,37 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rumorwatch.cascade import stable_hash, time_bins
+from rumorwatch.cascade import UNKNOWN_USER, stable_hash, time_bins
 from rumorwatch.model.batch import Batch
 from rumorwatch.model.features import text_figures
-from rumorwatch.model.memory.entries import short_hashes
+from rumorwatch.model.memory.entries import Entry, short_hashes
 from rumorwatch.model.memory.recall import Recall
 from rumorwatch.model.memory.ridge import Matrix
 from rumorwatch.model.text.encoder import TextEncoder
 from rumorwatch.model.text.terms import terms, word_terms
 
 _RECENT_TEXTS = 100_000
+_PACE_AT = np.array([1, 3, 6, 10, 30])
+_TEXT_TRAITS = len(text_figures([]))
+_REPLY_TRAITS = 2
 
 
 class Inputs(NamedTuple):
-    nodes: Matrix
-    graphs: Matrix
+    """A clue is something that the memory says of each class, and a trait is anything else.
+
+    Clues come in several kinds, each with a column for each class.
+    """
+
+    edge_clues: Matrix  # Of the retweet.
+    edge_traits: Matrix  # Of the retweet, and of its parent.
+    source_clues: Matrix
+    source_traits: Matrix
+
+    @property
+    def edges(self) -> Matrix:
+        return _joined(self.edge_clues, self.edge_traits)
 
 
 class _OncePerText:
@@ -44,58 +59,78 @@ class _OncePerText:
 
 class Reader:
     def __init__(self, recall: Recall, encoder: TextEncoder | None) -> None:
-        self.recall, self._encoder = recall, encoder
+        self._recall, self._encoder = recall, encoder
         self._sources = _OncePerText(self._describe_sources)
         self._replies = _OncePerText(self._describe_replies)
-        self._reply_size = self._replies([""]).shape[1]
+        self._classes = recall.library.truth.shape[1]
 
-    def read(self, batch: Batch) -> Inputs:
-        roots, parents = batch.starts, batch.parents
-        users, delays, texts = (
-            short_hashes(batch.column("users")),
-            batch.column("delays"),
-            batch.column("texts"),
-        )
-        root_of_node = batch.per_node(roots)
+    def read(self, batch: Batch, retweets: NDArray[np.int64]) -> Inputs:
+        """`retweets` are the nodes of the batch whose edges are wanted."""
+        roots, parents = batch.starts, batch.parents[retweets]
+        users, delays, texts, profiles = map(batch.column, ("users", "delays", "texts", "profiles"))
 
-        gaps = np.diff(delays, prepend=0).clip(min=0)
-        seconds = np.stack([delays, gaps, (delays - delays[parents]).clip(min=0)], dtype=np.float32)
-        timing = np.log1p(seconds)
-        by_author = (users == users[root_of_node]) & (users != 0)
-        structure = np.stack(
-            [*timing, time_bins(delays) / 10, parents == root_of_node, by_author], dtype=np.float32
-        ).T
+        # One look-up serves the three groups of nodes.
+        nodes, edges = np.concatenate([retweets, parents, roots]), len(retweets)
+        own, above, top = slice(edges), slice(edges, 2 * edges), slice(2 * edges, None)
+        hashes, profiles = short_hashes(users[nodes]), np.log1p(profiles.take(nodes, axis=0))
+        records = self._recall.participants.describe(hashes)
+        as_author = self._recall.authors.describe(hashes[top])[:, : 2 * self._classes]
 
-        spoken = texts.astype(bool)
-        spoken[roots] = False
-        replies = np.zeros((batch.nodes, self._reply_size), np.float32)
-        if spoken.any():
-            replies[spoken] = self._replies(texts[spoken].tolist())
-        profiles = np.log1p(batch.column("profiles"))
-        accounts = self.recall.participants.describe(users)
-        nodes = np.hstack([structure, accounts, replies, profiles])
-
-        ends = roots + batch.sizes - 1
-        pace = [timing[0, np.minimum(roots + count, ends)] for count in (1, 3, 10, 30)]
-        sources = self._sources([text or "" for text in texts[roots]])
-        author = [self.recall.authors.describe(users[roots]), accounts[roots], profiles[roots]]
+        said = texts[retweets]
+        replies = np.zeros((edges, self._classes + _REPLY_TRAITS), np.float32)
+        if (spoken := said.astype(bool)).any():
+            replies[spoken] = self._replies(said[spoken].tolist())
+        sources = self._sources([text or "" for text in texts[roots]])[:, :-2]
+        pace = np.log1p(delays[roots[:, None] + np.minimum(_PACE_AT, batch.sizes[:, None] - 1)])
         return Inputs(
-            nodes,
-            np.column_stack([sources, *author, *pace, np.log(batch.sizes)]).astype(np.float32),
+            _joined(records[own], replies[:, : self._classes]),
+            _joined(
+                _timing_and_place(retweets, parents, roots, delays, users),
+                replies[:, self._classes :],
+                profiles[own],
+                profiles[above],
+                records[above, : self._classes],
+            ),
+            _joined(sources[:, :-_TEXT_TRAITS], as_author, records[top]),
+            _joined(sources[:, -_TEXT_TRAITS:], profiles[top], pace, np.log(batch.sizes[:, None])),
         )
+
+    def closest(self, text: str) -> tuple[Entry, float]:
+        """The remembered cascade whose source shares most terms with this one, and their cosine."""
+        number, similarity = self._sources([text])[0, -2:].tolist()
+        return self._recall.library.entries[int(number)], similarity
 
     def _describe_sources(self, texts: list[str]) -> Matrix:
-        remembered = self.recall.describe_sources(
-            [terms(t) for t in texts], meanings(self._encoder, texts)
+        clues, closest, similarity = self._recall.describe_sources(
+            [terms(text) for text in texts], meanings(self._encoder, texts)
         )
-        return np.hstack([remembered, [text_figures([text]) for text in texts]], dtype=np.float32)
+        figures = np.array([text_figures([text]) for text in texts])
+        return _joined(clues, figures, closest[:, None], similarity[:, None])
 
     def _describe_replies(self, texts: list[str]) -> Matrix:
-        remembered = self.recall.describe_replies([np.unique(word_terms(text)) for text in texts])
-        return np.hstack(
-            [remembered, [(np.log1p(len(t)), "?" in t) for t in texts]], dtype=np.float32
-        )
+        clues = self._recall.describe_replies([np.unique(word_terms(text)) for text in texts])
+        return _joined(clues, np.array([(np.log1p(len(text)), "?" in text) for text in texts]))
 
 
 def meanings(encoder: TextEncoder | None, texts: Sequence[str | None]) -> Matrix:
     return encoder.encode(texts) if encoder else np.zeros((len(texts), 0), np.float32)
+
+
+def _timing_and_place(
+    retweets: NDArray[np.int64],
+    parents: NDArray[np.int64],
+    roots: NDArray[np.int64],
+    delays: NDArray[np.float64],
+    users: NDArray[np.int64],
+) -> Matrix:
+    own_roots = roots[roots.searchsorted(retweets, side="right") - 1]
+    delay, user = delays[retweets], users[retweets]
+    gap = delay - delays[retweets - 1]
+    waits = np.log1p(np.maximum([delay, gap, delay - delays[parents]], 0))
+    by_author = (user != UNKNOWN_USER) & (user == users[own_roots])
+    columns = [*waits, time_bins(delay), parents == own_roots, by_author, gap <= 0]
+    return np.array(columns, np.float32).T
+
+
+def _joined(*columns: NDArray[np.generic]) -> Matrix:
+    return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -1,63 +1,60 @@
 """What some of the remembered cascades say about new posts and accounts."""
 
 from collections.abc import Sequence
-from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.model.memory.accounts import Accounts
-from rumorwatch.model.memory.entries import Entry, unpack
-from rumorwatch.model.memory.library import Library, topic_kernel
+from rumorwatch.model.memory.accounts import TrackRecords
+from rumorwatch.model.memory.experts import View, topic_kernel
+from rumorwatch.model.memory.library import Library
 from rumorwatch.model.memory.ridge import Matrix
 from rumorwatch.model.text.terms import Terms
 
-_NO_MATCH_BELOW = (0.1, 0.4)  # The cosine of terms, and of meaning.
+_NO_MATCH_BELOW = (0.1, 0.3)  # The cosine of terms, and of meaning.
 _FULL_MATCH = 0.25  # How far above that the cosine of terms must be.
 
 
-class Recall:
-    def __init__(self, library: Library, known: NDArray[np.bool_], duals: Matrix) -> None:
-        """`duals` are what `library.solve` gave for this choice of `known` entries."""
-        self._library = library
-        entries, targets = list(compress(library.entries, known)), library.targets[known]
-        self.participants = Accounts(
-            [unpack(e.participants) for e in entries], targets, library.classes
-        )
-        self.authors = Accounts([np.array([e.author]) for e in entries], targets, library.classes)
-        self._members = np.eye(library.classes, dtype=np.float32)[library.targets] * known[:, None]
-        self._topic, style, replies = duals
-        self._style_terms = library.breadth @ (library.styles.T @ style)
-        self._style_meaning = library.meanings.T @ style
-        self._reply_words = library.replies.T @ replies
+class Sources(NamedTuple):
+    clues: Matrix  # Several kinds, each with a column for each class.
+    closest: NDArray[np.int64]  # The entry whose terms are most alike...
+    similarity: Matrix  # ...and their cosine.
 
-    def describe_sources(self, documents: Sequence[Terms], meanings: Matrix) -> Matrix:
-        sources = self._library.vocabulary.vectors(documents)
-        similarities = self._library.similarities(sources, meanings)
+
+class Recall:
+    def __init__(self, library: Library, view: View, duals: Matrix) -> None:
+        """`duals` are what `solve` gave for this view."""
+        self.library = library
+        self._known = library.truth * view.known[:, None]
+        self.participants = TrackRecords(library.participants, self._known)
+        self.authors = TrackRecords(library.authors, self._known)
+        self._topic, terms, meaning, replies = duals
+        self._term_weights = library.sources.T @ terms
+        self._meaning_weights = library.meanings.T @ meaning
+        self._reply_weights = library.replies.T @ replies
+
+    def describe_sources(self, documents: Sequence[Terms], meanings: Matrix) -> Sources:
+        library = self.library
+        sources, meanings = library.vocabulary.vectors(documents), library.centred(meanings)
+        similarities = library.similarities(sources, meanings)
         topic = topic_kernel(similarities) @ self._topic
-        style = sources @ self._style_terms + meanings @ self._style_meaning
         matches = np.hstack(list(map(self._matches, similarities, _NO_MATCH_BELOW)))
-        closest = matches[:, : topic.shape[1]].max(axis=1, keepdims=True)
-        closeness = (closest / _FULL_MATCH).clip(max=1)
-        # The first columns are the topic's verdict, as far as there is a match to support it.
-        return np.hstack([topic * closeness, topic, style, closeness, matches], dtype=np.float32)
+        closeness = matches[:, : topic.shape[1]].max(axis=1, keepdims=True) / _FULL_MATCH
+        styles = sources @ self._term_weights, meanings @ self._meaning_weights
+        clues = np.hstack([topic * closeness.clip(max=1), topic, *styles, matches])
+        by_terms = similarities[0] if library.entries else np.zeros((len(documents), 1), np.float32)
+        return Sources(clues, by_terms.argmax(axis=1), by_terms.max(axis=1))
 
     def describe_replies(self, documents: Sequence[Terms]) -> Matrix:
-        return np.asarray(self._library.reply_vocabulary.vectors(documents) @ self._reply_words)
-
-    def closest(self, document: Terms) -> tuple[Entry, float]:
-        source = self._library.vocabulary.vectors([document])
-        ((similarity,),) = self._library.similarities(source, np.zeros((1, 0), np.float32))
-        return self._library.entries[similarity.argmax()], float(similarity.max())
+        return np.asarray(self.library.reply_vocabulary.vectors(documents) @ self._reply_weights)
 
     def _matches(self, similarity: Matrix, floor: float) -> Matrix:
         """For each class, its closest cascade and a vote of all. Both are zero with no match."""
         rows, columns = np.divmod(np.flatnonzero(similarity > floor), max(similarity.shape[1], 1))
-        excess = (similarity[rows, columns] - floor)[:, None] / (1 - floor) * self._members[columns]
-        best, votes = np.zeros((2, len(similarity), self._members.shape[1]), np.float32)
-        matched, starts = np.unique(rows, return_index=True)
-        best[matched], votes[matched] = (
-            np.maximum.reduceat(excess, starts),
-            np.add.reduceat(excess**2, starts),
-        )
+        excess = (similarity[rows, columns] - floor)[:, None] / (1 - floor) * self._known[columns]
+        best, votes = np.zeros((2, len(similarity), self._known.shape[1]), np.float32)
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        best[rows[starts]] = np.maximum.reduceat(excess, starts)
+        votes[rows[starts]] = np.add.reduceat(excess**2, starts)
         return np.hstack([best, votes / (votes.sum(axis=1, keepdims=True) + 0.01)])

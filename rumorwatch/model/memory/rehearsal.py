@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -12,51 +12,60 @@ from rumorwatch.cascade import Graph
 from rumorwatch.model.batch import Batch
 from rumorwatch.model.evidence import SIGNALS
 from rumorwatch.model.examples import Example
-from rumorwatch.model.memory.inputs import Reader
-from rumorwatch.model.memory.ridge import Matrix
+from rumorwatch.model.memory.experts import View
+from rumorwatch.model.memory.inputs import Inputs, Reader
 from rumorwatch.model.network import draw_length
 from rumorwatch.model.splits import Indices, random_folds, story_folds
 
 _SAMPLES_OF_EACH_KIND = 5000
 _MOST_DRAWS = 8  # Prefixes of one cascade, in one situation.
-_JUDGED_SHARE = 0.1
 # How often a signal is hidden. Datasets that lack the first two must not stand out by that.
 _HIDDEN = dict.fromkeys(SIGNALS, 0.04) | {"profiles": 0.2, "replies": 0.1}
 
 
 class Situation(NamedTuple):
-    known: NDArray[np.bool_]
     met: Indices
+    view: View
+    new_story: bool
 
 
-class Sample(NamedTuple):
-    target: int
-    parents: NDArray[np.int64]
-    nodes: Matrix
-    summary: Matrix
+class Samples(NamedTuple):
+    targets: Indices
+    new_story: NDArray[np.bool_]
+    sizes: Indices
+    inputs: Inputs
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        targets, new_story, sizes, inputs = zip(*parts, strict=True)
+        columns = Inputs(*map(np.concatenate, zip(*inputs, strict=True)))
+        return cls(np.hstack(targets), np.hstack(new_story), np.hstack(sizes), columns)
 
 
 def situations(examples: Sequence[Example], seed: int) -> Iterator[Situation]:
-    """Three kinds: known stories, new ones, and new ones of which a few cascades have had a
-    verdict. From these the network learns when to trust its memory."""
-    rng, everything = np.random.default_rng(seed), np.arange(len(examples))
+    """Known stories and new ones. From these the network learns when to trust its memory."""
     targets = [example.target for example in examples]
-    met = random_folds(targets, 8, seed)
-    for fold in story_folds(targets, np.array([example.story for example in examples]), 5, seed):
-        met += [fold, rng.permutation(fold)[int(len(fold) * _JUDGED_SHARE) :]]
-    return (Situation(~np.isin(everything, fold), fold) for fold in met)
+    stories = np.array([example.story for example in examples])
+    kinds = {False: random_folds(targets, 8, seed), True: story_folds(targets, stories, 5, seed)}
+    for new_story, folds in kinds.items():
+        for fold in folds:
+            known = ~np.isin(np.arange(len(examples)), fold)
+            yield Situation(fold, View(known, np.zeros_like(known)), new_story)
 
 
 def rehearse(
-    examples: Sequence[Example], met: Indices, reader: Reader, rng: np.random.Generator
-) -> list[Sample]:
+    examples: Sequence[Example], situation: Situation, reader: Reader, rng: np.random.Generator
+) -> Samples:
     draws = min(_SAMPLES_OF_EACH_KIND / len(examples), _MOST_DRAWS)
-    indices = np.resize(rng.permutation(met), math.ceil(draws * len(met)))
+    indices = np.resize(rng.permutation(situation.met), math.ceil(draws * len(situation.met)))
     chosen = [examples[index] for index in indices.tolist()]
     batch = Batch([_draw(example, rng) for example in chosen], torch.device("cpu"))
-    nodes, summaries = reader.read(batch)
-    parts = zip(chosen, batch.graphs, np.split(nodes, batch.starts[1:]), summaries, strict=True)
-    return [Sample(example.target, graph.parents, *inputs) for example, graph, *inputs in parts]
+    return Samples(
+        np.array([example.target for example in chosen]),
+        np.full(len(chosen), situation.new_story),
+        batch.sizes,
+        reader.read(batch, np.delete(np.arange(batch.nodes), batch.starts)),
+    )
 
 
 def _draw(example: Example, rng: np.random.Generator) -> Graph:

@@ -23,7 +23,7 @@ def ridge(
     for _ in range(_MOST_STEPS):
         if (squares <= enough).all():
             break
-        image = (kernel(direction) + penalties[:, None] * direction) * used
+        image = (kernel(direction) + penalties * direction) * used
         step = squares / (direction * image).sum(axis=0).clip(min=1e-20)
         dual += step * direction
         residual -= step * image

@@ -21,7 +21,8 @@ from rumorwatch.stream.engine import Batch, Engine
 from rumorwatch.stream.policy import Policy
 from rumorwatch.stream.watch import Watch
 
-_MOST_UPDATES = 10  # In one fold. A verdict waits for the next, which can only lower the figures.
+# Verdicts wait until they are this share of those already learned, which bounds a fold's updates.
+_UPDATE_AT_GROWTH = 0.25
 
 
 @dataclass(frozen=True)
@@ -89,16 +90,20 @@ def _learning(
     ordered = sorted(recordings, key=_start)
     judged = np.random.default_rng(seed).random(len(ordered)) < protocol.label_share
     waiting = deque(compress(ordered, judged))
-    for part in np.array_split(np.arange(len(ordered)), min(_MOST_UPDATES, len(ordered))):
-        now, due = _start(ordered[part[0]]), []
+    due: list[Recording] = []
+    learned, first = 0, 0
+    for index, now in enumerate(map(_start, ordered)):
         while waiting and _start(waiting[0]) + protocol.label_delay < now:
-            recording = waiting.popleft()
-            due.append(
-                structs.replace(recording, events=[e for e in recording.events if e.time < now])
-            )
-        if due:
-            model = learn(model, due)
-        yield model, [ordered[index] for index in part]
+            due.append(waiting.popleft())
+        if len(due) > learned * _UPDATE_AT_GROWTH:
+            yield model, ordered[first:index]
+            model = learn(model, [_before(now, recording) for recording in due])
+            due, learned, first = [], learned + len(due), index
+    yield model, ordered[first:]
+
+
+def _before(now: float, recording: Recording) -> Recording:
+    return structs.replace(recording, events=[e for e in recording.events if e.time < now])
 
 
 def _start(recording: Recording) -> float:
