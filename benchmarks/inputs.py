@@ -28,16 +28,35 @@ def twitter15() -> list[Recording]:
     return list(read_dataset(locate("twitter15"), "twitter15"))
 
 
-def cloned(recordings: Sequence[Recording], window: int, events: int) -> list[Recording]:
-    """Cut to the window, so that every event is scored, and repeated under new ids."""
+def cloned(recordings: Sequence[Recording], window: int | None, events: int) -> list[Recording]:
+    """Cut to the window, so that every event is scored, and repeated under new ids.
+
+    Each copy has its own source text and pace, so that no cache takes it for another.
+    """
     clones = []
     for number in count():
         copy, index = divmod(number, len(recordings))
         cut = recordings[index].until(window)
-        clones.append(structs.replace(cut, cascade_id=f"{cut.cascade_id}-{copy}"))
+        own = [
+            structs.replace(e, text=f"{e.text} {copy}", time=e.time - copy)
+            if e.kind == "post"
+            else e
+            for e in cut.events
+        ]
+        clones.append(structs.replace(cut, cascade_id=f"{cut.cascade_id}-{copy}", events=own))
         if (events := events - len(cut.events)) <= 0:
             break
     return clones
+
+
+def lengthened(recording: Recording, times: int) -> Recording:
+    """Each retweet comes this many times, under new ids."""
+    events = [
+        structs.replace(event, id=f"{event.id}-{copy}") if copy else event
+        for event in recording.events
+        for copy in range(1 if event.kind == "post" else times)
+    ]
+    return structs.replace(recording, events=events)
 
 
 def sample(recordings: Sequence[Recording], one_in: int) -> list[Recording]:

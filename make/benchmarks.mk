@@ -1,4 +1,4 @@
-.PHONY: chaos resources latency
+.PHONY: chaos resources latency timings
 
-chaos resources latency: install
+chaos resources latency timings: install
 	@$(BIN)/python -m benchmarks.$@ $(ARGS)
