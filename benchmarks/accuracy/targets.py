@@ -38,9 +38,15 @@ ROWS = [
     # Leaving each event out in turn gives the same folds with any seed.
     Row("PHEME rumor", "pheme --task rumor", "story", "macro_f1", 0.75, seeds=(3,)),
 ]
-LEARNING = (
-    f"pheme --task rumor --arch fusion --encoder {MPNET} --split time --seed 3 --at 10 --no-alerts"
-)
+ENCODERS = {"MPNet": MPNET, "MPNet and MiniLM": f"{MPNET}+sentence-transformers/all-MiniLM-L6-v2"}
+UNSEEN_EVENTS = {
+    name: [
+        f"pheme --task rumor --arch fusion --encoder {encoder} --split {split} --seed 3 --at 10 "
+        "--no-alerts"
+        for split in ("story", "time")
+    ]
+    for name, encoder in ENCODERS.items()
+}
 ALERTS = [
     f"{data} --arch fusion{encoder} --split {split} --seed 3 --at 0,10,40,200"
     for data, encoder in (

@@ -6,9 +6,9 @@ import pytest
 from safetensors.torch import save_file
 
 from rumorwatch.model.classifier import Fitting
-from rumorwatch.model.layers.post_vectors import make_encoder
 from rumorwatch.model.tasks import TASKS
 from rumorwatch.model.text.lsa import LatentSemantics
+from rumorwatch.model.text.named import make_encoder
 from rumorwatch.model.text.terms import terms, words
 from rumorwatch.model.text.vocabulary import Vocabulary
 from rumorwatch.model.training import Recipe, train
@@ -62,7 +62,7 @@ def test_an_encoder_puts_texts_of_one_topic_together(fitted):
 
 ENCODE_ELSEWHERE = """
 import sys, numpy, safetensors.torch
-from rumorwatch.model.layers.post_vectors import make_encoder
+from rumorwatch.model.text.named import make_encoder
 encoder = make_encoder(sys.argv[1])
 for name, tensor in safetensors.torch.load_file(sys.argv[2]).items():
     setattr(encoder, name, tensor)
@@ -100,3 +100,14 @@ def test_a_sentence_transformers_model_is_loaded_from_a_folder(tmp_path, empty_c
     np.testing.assert_array_equal(
         encoder.encode(["cats cats", None, "bridge"]), [[0, 1, 0], [0, 0, 0], [1, 0, 0]]
     )
+
+
+def test_two_encoders_are_used_side_by_side():
+    texts = [f"the {word} is closed today" for word in ("bridge", "school", "harbour")] * 2
+    both, one = make_encoder("lsa+lsa"), make_encoder("lsa")
+    for encoder in (both, one):
+        encoder.fit(texts, 0)
+    vectors = both.encode(iter([texts[0], None]))
+    assert vectors.shape == (2, both.size)
+    assert vectors[0].any()
+    np.testing.assert_array_equal(vectors, np.tile(one.encode([texts[0], None]), 2))

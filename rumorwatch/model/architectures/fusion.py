@@ -15,7 +15,6 @@ from rumorwatch.model.batch import Batch, runs
 from rumorwatch.model.classifier import Architecture, Corrections, Fitting
 from rumorwatch.model.examples import Example
 from rumorwatch.model.layers.joining import Joining
-from rumorwatch.model.layers.post_vectors import make_encoder
 from rumorwatch.model.memory.entries import NEW_STORY, Entry, decode_entries, encode_entries
 from rumorwatch.model.memory.experts import EXPERTS, View, solve
 from rumorwatch.model.memory.inputs import Reader, meanings
@@ -25,6 +24,7 @@ from rumorwatch.model.memory.recall import Recall
 from rumorwatch.model.memory.rehearsal import Samples, rehearse, situations
 from rumorwatch.model.memory.ridge import Matrix
 from rumorwatch.model.network import Count, Network, NetworkSettings, Share, shuffled_batches
+from rumorwatch.model.text.named import make_encoder
 
 _RESEMBLES_FROM = 0.3  # The cosine of the sources' terms.
 _KNOWN_STORY_WEIGHT = 2.5  # In the loss, against a new story's 1.

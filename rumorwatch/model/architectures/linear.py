@@ -9,7 +9,7 @@ from rumorwatch.model.classifier import Architecture, Fitting
 from rumorwatch.model.estimator import Estimator, EstimatorSettings, each_graph, term_vectors
 from rumorwatch.model.examples import Example
 from rumorwatch.model.features import first_nodes, profile_figures, timing_and_shape
-from rumorwatch.model.layers.post_vectors import make_encoder
+from rumorwatch.model.text.named import make_encoder
 from rumorwatch.model.text.terms import terms, word_terms
 
 _RETWEETS = 10

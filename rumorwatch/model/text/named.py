@@ -1,0 +1,36 @@
+"""Text encoders by name."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from torch import nn
+
+from rumorwatch.model.text.doc2vec import Doc2Vec
+from rumorwatch.model.text.encoder import TextEncoder, Vectors
+from rumorwatch.model.text.lsa import LatentSemantics
+from rumorwatch.model.text.pretrained import Pretrained
+
+
+def make_encoder(name: str) -> TextEncoder:
+    """`lsa`, `doc2vec`, a sentence-transformers model, or several with `+` between them."""
+    built_in = {"lsa": LatentSemantics, "doc2vec": Doc2Vec}
+    parts = [built_in[part]() if part in built_in else Pretrained(part) for part in name.split("+")]
+    return parts[0] if len(parts) == 1 else _SideBySide(parts)
+
+
+class _SideBySide(TextEncoder):
+    def __init__(self, parts: list[TextEncoder]) -> None:
+        super().__init__()
+        self._parts, self.parts = parts, nn.ModuleList(parts)
+        self.size = sum(part.size for part in parts)
+
+    def fit(self, texts: Sequence[str], seed: int) -> None:
+        for part in self._parts:
+            part.fit(texts, seed)
+
+    def encode(self, texts: Iterable[str | None]) -> Vectors:
+        """Each part has its own cache."""
+        texts = list(texts)
+        return np.hstack([part.encode(texts) for part in self._parts])
+
+    _encode = encode
