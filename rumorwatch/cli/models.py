@@ -95,6 +95,10 @@ def learn(
     ] = None,
     app: options.App = "rumorwatch",
     rollout: Annotated[bool, Option(help="Have the workers take up the new model.")] = False,
+    random_sample: Annotated[
+        bool,
+        Option(help="The cascades were picked for judging at random, so learn more from them."),
+    ] = False,
 ) -> None:
     """Fold verdicts into a new version of a model, in seconds, and recalibrate it."""
     from rumorwatch.model import learning
@@ -114,7 +118,7 @@ def learn(
         name, recordings = app, read_judged(Cluster(broker or "", app))
     if not (judged := [recording for recording in recordings if recording.label]):
         raise RumorwatchError(f"{name} has no verdicts to learn from")
-    new = learning.learn(old, judged)
+    new = learning.learn(old, judged, random_sample)
     save_model(new, out)
     stderr.print(
         f"Wrote {out}, from {len(judged):,} verdicts: "

@@ -11,6 +11,9 @@ from rumorwatch.events import split_run
 from rumorwatch.model.tasks import Task
 from rumorwatch.recording import Recording
 
+# In place of a story, for cascades that are learned after training: how they came to be judged.
+CHOSEN, SAMPLED = -1, -2
+
 
 class Example:
     """A class, and prefixes cut by the same code that cuts them in the stream."""

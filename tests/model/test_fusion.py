@@ -115,12 +115,32 @@ def test_a_verdict_is_learned_saved_and_replaced_by_a_later_one(fusion, tmp_path
 @pytest.mark.parametrize("name", ["fusion", "model"])
 def test_learning_recalibrates_every_architecture_and_counts_a_cascade_once(name, request):
     model = request.getfixturevalue(name)
-    rumor_like = [retold(each, "new") for each in simulate(80, seed=7) if each.label != "non-rumor"]
+    rumor_like = [
+        retold(each, each.cascade_id) for each in simulate(80, seed=7) if each.label != "non-rumor"
+    ]
     harmless = [replace(each, label="non-rumor") for each in rumor_like]
     learned = learn(learn(model, harmless), harmless)
     assert learned.calibration.live.sum() == 40
     assert Engine(learned, Policy()).threshold > Engine(model, Policy()).threshold
     assert learn(learned, rumor_like).calibration.live.sum() == 0
+
+
+def test_verdicts_on_rumors_alone_do_not_condemn_their_whole_subject(fusion):
+    def about(name, claim, label=None):
+        recording = bare(name, "unused", label)
+        recording.events[0].text = chinese("the event", 12) + chinese(claim, 20)
+        return recording
+
+    rumors = [about(f"rumor {n}", f"claim {n}", "false") for n in range(12)]
+    news, copied = about("news", "something else"), about("copy", "claim 3")
+
+    def rise(model, recording):
+        return logit(score(model, recording)) - logit(score(fusion, recording))
+
+    careful = learn(fusion, rumors)
+    assert abs(rise(careful, news)) < 0.3
+    assert rise(careful, copied) > 1
+    assert rise(learn(fusion, rumors, random_sample=True), news) > 1
 
 
 def test_a_check_reads_only_the_new_retweets_and_scores_as_a_full_pass_does(fusion, monkeypatch):

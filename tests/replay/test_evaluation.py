@@ -69,7 +69,7 @@ def test_a_time_split_learns_nothing_before_it_is_due(monkeypatch):
         return Recording(name, events, "false" if n % 4 < 2 else "non-rumor", f"story {n % 2}")
 
     learned, scored, stream = [], [], run.stream
-    monkeypatch.setattr(run, "learn", lambda model, due: learned.extend(due) or model)
+    monkeypatch.setattr(run, "learn", lambda model, due, **_: learned.extend(due) or model)
 
     def watched(engine, test):
         for known in (each for each in learned if each.story == test[0].story):

@@ -13,16 +13,17 @@ from rumorwatch.cascade import Cascade, Graph
 from rumorwatch.events import Resemblance
 from rumorwatch.model.batch import Batch, runs
 from rumorwatch.model.classifier import Architecture, Corrections, Fitting
-from rumorwatch.model.examples import Example
+from rumorwatch.model.examples import CHOSEN, SAMPLED, Example
 from rumorwatch.model.layers.joining import Joining
-from rumorwatch.model.memory.entries import NEW_STORY, Entry, decode_entries, encode_entries
-from rumorwatch.model.memory.experts import EXPERTS, View, solve
+from rumorwatch.model.memory.entries import Entry, decode_entries, encode_entries
+from rumorwatch.model.memory.experts import EXPERTS, solve
 from rumorwatch.model.memory.inputs import Reader, meanings
 from rumorwatch.model.memory.library import Library
 from rumorwatch.model.memory.prefixes import PrefixSums
 from rumorwatch.model.memory.recall import Recall
 from rumorwatch.model.memory.rehearsal import Samples, rehearse, situations
 from rumorwatch.model.memory.ridge import Matrix
+from rumorwatch.model.memory.vouching import whole_view
 from rumorwatch.model.network import Count, Network, NetworkSettings, Share, shuffled_batches
 from rumorwatch.model.text.named import make_encoder
 
@@ -64,9 +65,9 @@ class Fusion(Network):
         examples = examples[-settings.memory :]
         if self.encoder is not None:
             self.encoder.fit([t for each in examples if (t := each.source_text)], fitting.seed)
-        library = self._library(self._entries(examples, [example.story for example in examples]))
+        library = self._library(self._entries(examples))
         practice = list(situations(examples, fitting.seed))
-        *duals, whole = solve(library, [*(each.view for each in practice), View.whole(library)])
+        *duals, whole = solve(library, [*(each.view for each in practice), whole_view(library)])
         self._store(library.entries, whole)
         rehearsals = [
             rehearse(examples, each, Reader(Recall(library, each.view, dual), self.encoder), rng)
@@ -123,9 +124,12 @@ class Fusion(Network):
 
     def remembering(self, examples: Sequence[Example], labels: Corrections) -> "Fusion":
         entries = {entry.name: entry for entry in decode_entries(self.entries.cpu().numpy())}
-        for entry in self._entries(examples, [NEW_STORY] * len(examples)):
+        for entry in self._entries(examples):
             # A cascade that is met again brings its latest events, less any that were deleted.
-            entries[entry.name] = replace(entry, story=entries.pop(entry.name, entry).story)
+            story = entries.pop(entry.name, entry).story
+            entries[entry.name] = (
+                entry if story in (CHOSEN, SAMPLED) else replace(entry, story=story)
+            )
         for name in labels.keys() & entries.keys():
             label, target = labels[name]
             if target is None:
@@ -133,7 +137,7 @@ class Fusion(Network):
             else:
                 entries[name] = replace(entries[name], label=label, target=target)
         library = self._library(list(entries.values())[-self.settings.memory :])
-        (duals,) = solve(library, [view := View.whole(library)])
+        (duals,) = solve(library, [view := whole_view(library)])
         learned = copy.copy(self)  # It shares the network, which does not change.
         learned._buffers = {}
         learned._store(library.entries, duals)
@@ -156,14 +160,14 @@ class Fusion(Network):
 
     def _new_reader(self) -> Reader:
         library = self._library(decode_entries(self.entries.cpu().numpy()))
-        return Reader(Recall(library, View.whole(library), self.duals.cpu().numpy()), self.encoder)
+        return Reader(Recall(library, whole_view(library), self.duals.cpu().numpy()), self.encoder)
 
     def _library(self, entries: Sequence[Entry]) -> Library:
         return Library(entries, self._classes, self.encoder.size if self.encoder else 0)
 
-    def _entries(self, examples: Sequence[Example], stories: Sequence[int]) -> list[Entry]:
+    def _entries(self, examples: Sequence[Example]) -> list[Entry]:
         vectors = meanings(self.encoder, [example.source_text for example in examples])
-        return [Entry.of(*parts) for parts in zip(examples, stories, vectors, strict=True)]
+        return [Entry.of(*parts) for parts in zip(examples, vectors, strict=True)]
 
 
 ARCHITECTURES = {"fusion": Architecture(Fusion, FusionSettings())}

@@ -12,7 +12,6 @@ from rumorwatch.events import Label
 from rumorwatch.model.examples import Example
 from rumorwatch.model.text.terms import Terms, terms, word_terms
 
-NEW_STORY = -1  # All cascades that were learned after training.
 _REPLIES = 20
 _MOST_PARTICIPANTS = 5000
 
@@ -31,7 +30,7 @@ class Entry(Struct, array_like=True, gc=False):
     meaning: bytes  # The source's vector in 16-bit floats, if the model has a text encoder.
 
     @classmethod
-    def of(cls, example: Example, story: int, meaning: NDArray[np.float32]) -> Self:
+    def of(cls, example: Example, meaning: NDArray[np.float32]) -> Self:
         assert example.label is not None
         graph = example.graph(_REPLIES)
         replies = [word_terms(text) for text in graph.texts[1:] if text]
@@ -39,7 +38,7 @@ class Entry(Struct, array_like=True, gc=False):
             example.name,
             example.label,
             example.target,
-            story,
+            example.story,
             int(short_hashes(graph.users)[0]),
             _pack(terms(graph.texts[0] or "")),
             _pack(np.unique(np.concatenate([*replies, np.zeros(0, np.int32)]))),

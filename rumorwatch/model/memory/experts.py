@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from rumorwatch.model.memory.entries import NEW_STORY
 from rumorwatch.model.memory.library import Library
 from rumorwatch.model.memory.ridge import Matrix, ridge
 
@@ -20,11 +19,7 @@ class View(NamedTuple):
 
     known: NDArray[np.bool_]
     judged: NDArray[np.bool_]  # Those of them that came from verdicts, after training.
-
-    @classmethod
-    def whole(cls, library: Library) -> "View":
-        judged = np.array([entry.story == NEW_STORY for entry in library.entries], bool)
-        return cls(np.ones_like(judged), judged)
+    copies_only: NDArray[np.bool_]  # Others, which count only for near copies of themselves.
 
 
 def solve(library: Library, views: list[View]) -> Matrix:
@@ -36,7 +31,7 @@ def solve(library: Library, views: list[View]) -> Matrix:
     is about a story that is running now.
     """
     size, classes = library.truth.shape
-    known, judged = (np.stack(part, axis=1) for part in zip(*views, strict=True))
+    known, judged, _ = (np.stack(part, axis=1) for part in zip(*views, strict=True))
     priors = known.T @ library.truth / known.sum(axis=0).clip(min=1)[:, None].astype(np.float32)
     wanted = (library.truth[:, None] - priors).reshape(size, len(views) * classes)
     used, judged = known.repeat(classes, axis=1), judged.repeat(classes, axis=1)

@@ -13,6 +13,7 @@ from rumorwatch.model.memory.ridge import Matrix
 from rumorwatch.model.text.terms import Terms
 
 _NO_MATCH_BELOW = (0.1, 0.3)  # The cosine of terms, and of meaning.
+_NEAR_COPY = 0.5  # The cosine of terms.
 _FULL_MATCH = 0.25  # How far above that the cosine of terms must be.
 
 
@@ -26,9 +27,11 @@ class Recall:
     def __init__(self, library: Library, view: View, duals: Matrix) -> None:
         """`duals` are what `solve` gave for this view."""
         self.library = library
-        self._known = library.truth * view.known[:, None]
-        self.participants = TrackRecords(library.participants, self._known)
-        self.authors = TrackRecords(library.authors, self._known)
+        known = library.truth * view.known[:, None]
+        self._copies_only = np.flatnonzero(view.copies_only)
+        self._matchable = library.truth * (view.known | view.copies_only)[:, None]
+        self.participants = TrackRecords(library.participants, known)
+        self.authors = TrackRecords(library.authors, known)
         self._topic, terms, meaning, replies = duals
         self._term_weights = library.sources.T @ terms
         self._meaning_weights = library.meanings.T @ meaning
@@ -38,6 +41,10 @@ class Recall:
         library = self.library
         sources, meanings = library.vocabulary.vectors(documents), library.centred(meanings)
         similarities = library.similarities(sources, meanings)
+        if len(copies_only := self._copies_only):
+            is_copy = similarities[0][:, copies_only] >= _NEAR_COPY
+            for similarity in similarities:
+                similarity[:, copies_only] *= is_copy
         topic = topic_kernel(similarities) @ self._topic
         matches = np.hstack(list(map(self._matches, similarities, _NO_MATCH_BELOW)))
         closeness = matches[:, : topic.shape[1]].max(axis=1, keepdims=True) / _FULL_MATCH
@@ -52,8 +59,10 @@ class Recall:
     def _matches(self, similarity: Matrix, floor: float) -> Matrix:
         """For each class, its closest cascade and a vote of all. Both are zero with no match."""
         rows, columns = np.divmod(np.flatnonzero(similarity > floor), max(similarity.shape[1], 1))
-        excess = (similarity[rows, columns] - floor)[:, None] / (1 - floor) * self._known[columns]
-        best, votes = np.zeros((2, len(similarity), self._known.shape[1]), np.float32)
+        excess = (
+            (similarity[rows, columns] - floor)[:, None] / (1 - floor) * self._matchable[columns]
+        )
+        best, votes = np.zeros((2, len(similarity), self._matchable.shape[1]), np.float32)
         starts = np.flatnonzero(np.diff(rows, prepend=-1))
         best[rows[starts]] = np.maximum.reduceat(excess, starts)
         votes[rows[starts]] = np.add.reduceat(excess**2, starts)

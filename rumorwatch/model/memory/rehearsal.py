@@ -46,11 +46,12 @@ def situations(examples: Sequence[Example], seed: int) -> Iterator[Situation]:
     """Known stories and new ones. From these the network learns when to trust its memory."""
     targets = [example.target for example in examples]
     stories = np.array([example.story for example in examples])
+    none = np.zeros(len(examples), bool)
     kinds = {False: random_folds(targets, 8, seed), True: story_folds(targets, stories, 5, seed)}
     for new_story, folds in kinds.items():
         for fold in folds:
             known = ~np.isin(np.arange(len(examples)), fold)
-            yield Situation(fold, View(known, np.zeros_like(known)), new_story)
+            yield Situation(fold, View(known, none, none), new_story)
 
 
 def rehearse(

@@ -97,7 +97,7 @@ def _learning(
             due.append(waiting.popleft())
         if len(due) > learned * _UPDATE_AT_GROWTH:
             yield model, ordered[first:index]
-            model = learn(model, [_before(now, recording) for recording in due])
+            model = learn(model, [_before(now, recording) for recording in due], random_sample=True)
             due, learned, first = [], learned + len(due), index
     yield model, ordered[first:]
 
