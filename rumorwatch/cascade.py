@@ -2,6 +2,7 @@
 
 from array import array
 from math import nan
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -25,7 +26,7 @@ PROFILE_FIELDS = (
     "name_length",
     "description_length",
 )
-_NO_PROFILE = array("f", [nan] * len(PROFILE_FIELDS))
+_NO_PROFILE = (nan,) * len(PROFILE_FIELDS)
 
 
 def stable_hash(name: str) -> int:
@@ -118,19 +119,9 @@ class Cascade:
             root = None
         size = retweets + 1
         columns = self._columns_up_to(size)
-        columns.set_root(root)
-
-        times = np.frombuffer(columns.times[:size])
-        if root is None and retweets:
-            times[0] = times[1:].min()
-        # Rounding to a millisecond keeps the clock's magnitude out of delays at a bin's edge.
-        delays = np.maximum(times - times.item(0), 0.0)
-        delays = np.rint(delays * 1000.0) / 1000.0
-        parents = np.frombuffer(columns.parents[:size], np.int64)
-        users = np.frombuffer(columns.users[:size], np.int64)
-        profiles = np.frombuffer(columns.profiles[: size * len(PROFILE_FIELDS)], np.float32)
-        profiles = profiles.reshape(size, -1)
-        texts = np.fromiter(columns.texts, object, size)
+        columns.set_root(root, size)
+        parents, delays, users = columns.parents[:size], columns.delays[:size], columns.users[:size]
+        profiles, texts = columns.profiles[:size], columns.texts[:size]
         if columns.parents_are_earlier and columns.times_are_sorted:
             return Graph(parents, delays, users, profiles, texts)
         order = delays.argsort(kind="stable")
@@ -150,54 +141,84 @@ class Cascade:
 
 
 class _Columns:
-    """Node attributes in arrival order, each computed once however many checks follow."""
+    """Node attributes in arrival order, each computed once however many checks follow.
+
+    Graphs are views of these arrays, so one is copied before a row that is in use changes.
+    """
 
     def __init__(self) -> None:
         self.times = array("d", [0.0])
-        self.users = array("q", [UNKNOWN_USER])
-        self.parents = array("q", [0])
-        self.profiles = array("f", _NO_PROFILE)
-        self.texts: list[str | None] = [None]
+        self.delays = np.zeros(0)
+        self.users = self.parents = np.zeros(0, np.int64)
+        self.profiles = np.zeros((0, len(PROFILE_FIELDS)), np.float32)
+        self.texts: NDArray[np.object_] = np.zeros(0, object)
         self.parents_are_earlier = self.times_are_sorted = True  # If so, a graph needs no sorting.
         self._root: Event | None = None
+        self._delays_known = 0
         self._orphans: list[tuple[int, Event]] = []
 
     def extend(self, events: list[Event], nodes: dict[str, int]) -> None:
-        times, parents, first = self.times, self.parents, len(self.times)
+        times, first = self.times, len(self.times)
         times.fromlist([event.time for event in events])
+        if len(times) > len(self.users):
+            self._reallocate(2 * len(times) + 10)
         if (latest := times[max(first - 1, 1) :].tolist()) != sorted(latest):
             self.times_are_sorted = False
-        self.users.fromlist([stable_hash(event.user_id) for event in events])
-        self.texts += [event.text for event in events]
-        for event in events:
-            self.profiles += _NO_PROFILE if event.profile is None else _profile_row(event)
+        new = slice(first, len(times))
+        self.users[new] = [stable_hash(event.user_id) for event in events]
+        if any([event.text is not None or event.profile is not None for event in events]):
+            self.texts[new] = [event.text for event in events]
+            self.profiles[new] = [_profile_row(event) for event in events]
 
-        parents.frombytes(bytes(8 * len(events)))
         waiting, self._orphans = self._orphans, []
+        if waiting:
+            self.parents = self.parents.copy()
         for node, event in (*waiting, *enumerate(events, first)):
             if event.parent_id is None:
                 continue
             if (parent := nodes.get(event.parent_id)) is None:
                 self._orphans.append((node, event))
-            else:
-                parents[node] = parent
+            elif parent:
+                self.parents[node] = parent
                 if parent >= node:
                     self.parents_are_earlier = False
 
-    def set_root(self, root: Event | None) -> None:
-        if root is self._root:
-            return
-        self._root = root
-        self.times[0] = root.time if root else 0.0
-        self.users[0] = stable_hash(root.user_id) if root else UNKNOWN_USER
-        self.profiles[: len(PROFILE_FIELDS)] = _profile_row(root) if root else _NO_PROFILE
-        self.texts[0] = root.text if root else None
+    def set_root(self, root: Event | None, size: int) -> None:
+        """Count delays from it or, with none, from the earliest of the first `size` nodes."""
+        times = self.times
+        origin = root.time if root else min(times[1:size], default=0.0)
+        if root is not self._root or origin != times[0]:
+            if self._delays_known:
+                self._reallocate(len(self.users))
+            self._root, times[0], self._delays_known = root, origin, 0
+            self.users[0] = stable_hash(root.user_id) if root else UNKNOWN_USER
+            self.profiles[0] = _profile_row(root) if root else _NO_PROFILE
+            self.texts[0] = root.text if root else None
+        # Rounding to a millisecond keeps the clock's magnitude out of delays at a bin's edge.
+        self.delays[self._delays_known : len(times)] = [
+            round((time - origin) * 1000) / 1000 if time > origin else 0.0
+            for time in times[self._delays_known :]
+        ]
+        self._delays_known = len(times)
+
+    def _reallocate(self, rows: int) -> None:
+        self.delays, self.parents = _padded(self.delays, rows, 0), _padded(self.parents, rows, 0)
+        self.users = _padded(self.users, rows, UNKNOWN_USER)
+        self.profiles = _padded(self.profiles, rows, nan)
+        self.texts = _padded(self.texts, rows, None)
 
 
-def _profile_row(event: Event) -> "array[float]":
+def _padded(column: NDArray[Any], rows: int, blank: object) -> NDArray[Any]:
+    padded = np.empty((rows, *column.shape[1:]), column.dtype)
+    padded[: len(column)], padded[len(column) :] = column, blank
+    return padded
+
+
+def _profile_row(event: Event) -> tuple[float | None, ...]:
+    """numpy stores None as NaN."""
     if (profile := event.profile) is None:
         return _NO_PROFILE
-    values = (
+    return (
         profile.followers,
         profile.following,
         profile.posts,
@@ -207,7 +228,6 @@ def _profile_row(event: Event) -> "array[float]":
         profile.name_length,
         profile.description_length,
     )
-    return array("f", [nan if value is None else value for value in values])
 
 
 def _tree(parents: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -215,7 +235,7 @@ def _tree(parents: NDArray[np.int64]) -> NDArray[np.int64]:
     size = len(parents)
     if (parents[1:] < np.arange(1, size)).all():
         return parents
-    parents[parents >= size] = 0
+    parents = np.where(parents < size, parents, 0)
     # After `size` steps upward, every walk is at the root or going round a cycle.
     ancestors = parents
     for _ in range(size.bit_length()):

@@ -100,6 +100,21 @@ def test_the_final_graph_does_not_depend_on_arrival_order(data):
     assert not ancestors.any(), "every node descends from the root"
 
 
+@given(
+    st.permutations(
+        [post(text="claim"), *(repost(n, parent_id=f"e{n - 1}", text=str(n)) for n in range(1, 16))]
+    )
+)
+def test_a_graph_that_waits_for_the_model_is_not_changed_by_later_events(events):
+    cascade, waiting = Cascade(), []
+    for event in events:
+        cascade.add(event)
+        waiting.append(cascade.graph())
+    for count, graph in enumerate(waiting, start=1):
+        fresh = grown(*events[:count]).graph()
+        assert (shape(graph), graph.texts.tolist()) == (shape(fresh), fresh.texts.tolist())
+
+
 @given(st.permutations([post(), *(repost(n, parent_id=f"e{n // 2}") for n in range(1, 8))]))
 def test_a_prefix_cut_afterwards_is_the_graph_that_the_stream_saw(events):
     cascade, seen = Cascade(), {}

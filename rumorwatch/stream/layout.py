@@ -9,8 +9,10 @@
 Rewriting a whole graph as it grows would make changelog traffic quadratic; this keeps it linear.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
+from typing import TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -29,6 +31,7 @@ OVERFLOW_PREFIX = b"x"
 MAX_TAIL_BYTES = 1024
 _CHUNK_BYTES = 256 * 1024  # With one record of the largest size, still under Kafka's 1 MB.
 
+T = TypeVar("T")
 encode = msgspec.msgpack.Encoder().encode
 
 
@@ -48,7 +51,10 @@ class Ledger(_Versioned):
 
 
 class Series(Struct, array_like=True, gc=False):
-    """Rows in arrival order: whole chunks under their own keys, and then a short tail."""
+    """Rows in arrival order: whole chunks under their own keys, and then a short tail.
+
+    Each is a list of runs, and a run is the list of rows that were encoded together.
+    """
 
     chunks: int = 0
     tail: list[Raw] = field(default_factory=list)
@@ -75,8 +81,8 @@ _Row = tuple[Kind, str, str, float, str | None, str | None, Profile | None]
 _Node = tuple[Kind, str, str, float, str | None]
 _row_of = attrgetter("kind", "id", "user_id", "time", "parent_id", "text", "profile")
 _node_of = attrgetter("kind", "id", "user_id", "time", "parent_id")
-_decode_rows = msgspec.msgpack.Decoder(list[_Row]).decode
-_decode_nodes = msgspec.msgpack.Decoder(list[_Node | int]).decode
+_decode_rows = msgspec.msgpack.Decoder(list[list[_Row]]).decode
+_decode_nodes = msgspec.msgpack.Decoder(list[list[_Node | int]]).decode
 _decode_expiry = msgspec.msgpack.Decoder(_Expiry).decode
 decode_head = msgspec.msgpack.Decoder(Head).decode
 
@@ -109,42 +115,47 @@ def expires_at(head: bytes) -> float:
 
 
 def encode_window(events: Iterable[Event]) -> list[Raw]:
-    return _raw(map(_row_of, events))
+    return _runs(list(map(_row_of, events)))
 
 
 def encode_overflow(events: Sequence[Event], retweets: int) -> list[Raw]:
     """The events that took a cascade to `retweets`. Past MAX_NODES each is only its id's hash."""
     room = max(MAX_NODES - 1 - (retweets - len(events)), 0)
-    return _raw(map(_node_of, events[:room])) + _raw([stable_hash(e.id) for e in events[room:]])
+    return _runs([*map(_node_of, events[:room]), *[stable_hash(e.id) for e in events[room:]]])
 
 
-def _raw(rows: Iterable[object]) -> list[Raw]:
-    return list(map(Raw, map(encode, rows)))
+def _runs(rows: Sequence[object]) -> list[Raw]:
+    if not rows:
+        return []
+    if len(run := encode(rows)) <= _CHUNK_BYTES or len(rows) == 1:
+        return [Raw(run)]
+    return _runs(rows[: len(rows) // 2]) + _runs(rows[len(rows) // 2 :])
 
 
-def pack_chunks(rows: list[Raw]) -> Iterator[bytes]:
+def pack_chunks(runs: list[Raw]) -> Iterator[bytes]:
     start = size = 0
-    for end, row in enumerate(rows, start=1):
-        size += len(row)
-        if size >= _CHUNK_BYTES or end == len(rows):
-            yield encode(rows[start:end])
+    for end, run in enumerate(runs, start=1):
+        size += len(run)
+        if size >= _CHUNK_BYTES or end == len(runs):
+            yield encode(runs[start:end])
             start, size = end, 0
 
 
 def decode_window(cascade_id: str, chunks: Iterable[bytes]) -> Iterator[Event]:
-    for chunk in chunks:
-        for kind, event_id, user_id, time, parent_id, text, profile in _decode_rows(chunk):
-            yield Event(kind, cascade_id, event_id, user_id, time, parent_id, text, profile)
+    for kind, event_id, user_id, time, parent_id, text, profile in _rows(chunks, _decode_rows):
+        yield Event(kind, cascade_id, event_id, user_id, time, parent_id, text, profile)
 
 
 def decode_overflow(cascade_id: str, chunks: Iterable[bytes]) -> Iterator[Event]:
-    for chunk in chunks:
-        for row in _decode_nodes(chunk):
-            if not isinstance(row, int):
-                yield Event(row[0], cascade_id, *row[1:])
+    for row in _rows(chunks, _decode_nodes):
+        if not isinstance(row, int):
+            yield Event(row[0], cascade_id, *row[1:])
 
 
 def overflow_hashes(chunks: Iterable[bytes]) -> Iterator[int]:
-    for chunk in chunks:
-        for row in _decode_nodes(chunk):
-            yield row if isinstance(row, int) else stable_hash(row[1])
+    for row in _rows(chunks, _decode_nodes):
+        yield row if isinstance(row, int) else stable_hash(row[1])
+
+
+def _rows(chunks: Iterable[bytes], decode: Callable[[bytes], list[list[T]]]) -> Iterator[T]:
+    return chain.from_iterable(run for chunk in chunks for run in decode(chunk))

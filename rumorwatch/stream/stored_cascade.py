@@ -49,14 +49,14 @@ class StoredCascade:
         self.watch, watch.erased = watch, False
 
         cascade, overflow = watch.cascade, watch.overflow
-        rows = layout.encode_window(cascade.events[self._saved_events :])
-        self._window_bytes += sum(map(len, rows))
+        runs = layout.encode_window(cascade.events[self._saved_events :])
+        self._window_bytes += sum(map(len, runs))
         # A full window leaves the head, which is written with every batch.
         longest_tail = layout.MAX_TAIL_BYTES if overflow is None else 0
-        self._append(WINDOW_PREFIX, self._window, rows, longest_tail, changes)
+        self._append(WINDOW_PREFIX, self._window, runs, longest_tail, changes)
         if overflow is not None:
-            rows = layout.encode_overflow(overflow.unsaved, cascade.retweets)
-            self._append(OVERFLOW_PREFIX, self._overflow, rows, layout.MAX_TAIL_BYTES, changes)
+            runs = layout.encode_overflow(overflow.unsaved, cascade.retweets)
+            self._append(OVERFLOW_PREFIX, self._overflow, runs, layout.MAX_TAIL_BYTES, changes)
             overflow.unsaved = []
         head = None if watch.is_blank else layout.encode(self._head())
         changes.append((layout.head_key(self._id), head))
@@ -146,11 +146,11 @@ class StoredCascade:
         self,
         prefix: bytes,
         series: Series,
-        rows: list[Raw],
+        runs: list[Raw],
         longest_tail: int,
         changes: list[Change],
     ) -> None:
-        series.tail += rows
+        series.tail += runs
         if sum(map(len, series.tail)) > longest_tail:
             for chunk in layout.pack_chunks(series.tail):
                 changes.append((layout.chunk_key(prefix, self._id, series.chunks), chunk))
