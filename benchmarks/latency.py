@@ -70,10 +70,11 @@ async def _exchange(
 
         ticks = [packed(events[first : first + step]) for first in range(0, len(events), step)]
         await producer.partitions_for(cluster.events)
-        gc.freeze()
         found: list[tuple[bytes, float]] = []
+        gc.freeze()  # Or a collection's pause here would count as the worker's.
         start = time.monotonic() + 0.5
         await asyncio.wait_for(asyncio.gather(send(), read()), len(events) / rate + 60)
+        gc.unfreeze()
         return found
 
 

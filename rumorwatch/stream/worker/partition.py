@@ -101,7 +101,7 @@ class Partition:
         clock: float = 0,
         checkpoint: bool = False,
     ) -> Work:
-        records, accepted, rejected, misplaced = [], [], [], []
+        records, accepted, arrivals, rejected, misplaced = [], [], [], [], []
         partitions = self.ledger.partitions
         for message in messages:
             try:
@@ -113,10 +113,10 @@ class Partition:
             if partition_of(record.cascade_id, partitions) == self.number:
                 records.append(record)
                 accepted.append(message)
+                arrivals.append(message.timestamp / 1000)
             else:
                 misplaced.append((message, record.cascade_id))
         # On a topic that keeps producers' timestamps, one far ahead must not expire everything.
-        arrivals = [message.timestamp / 1000 for message in accepted]
         if max(arrivals, default=0) > now:
             arrivals = [min(arrival, now) for arrival in arrivals]
         if messages:
