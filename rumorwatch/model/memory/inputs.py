@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.cascade import UNKNOWN_USER, stable_hash, time_bins
+from rumorwatch.cascade import UNKNOWN_USER, time_bins
 from rumorwatch.model.batch import Batch
 from rumorwatch.model.features import text_figures
 from rumorwatch.model.memory.entries import Entry, short_hashes
 from rumorwatch.model.memory.recall import Recall
 from rumorwatch.model.memory.ridge import Matrix
 from rumorwatch.model.text.encoder import TextEncoder
-from rumorwatch.model.text.terms import terms, word_terms
+from rumorwatch.model.text.terms import distinct_words, terms
 
 _RECENT_TEXTS = 100_000
 _PACE_AT = np.array([1, 3, 6, 10, 30])
@@ -47,14 +47,13 @@ class _OncePerText:
     def __call__(self, texts: Sequence[str]) -> Matrix:
         if len(self._rows) > _RECENT_TEXTS:
             self._rows.clear()
-        keys = [stable_hash(text) for text in texts]
-        new = list(
-            {k: (k, t) for k, t in zip(keys, texts, strict=True) if k not in self._rows}.values()
-        )
+        keys, rows = list(map(hash, texts)), self._rows
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in rows}
+        new_keys, new_texts = list(new), list(new.values())
         for start in range(0, len(new), 256):
-            some_keys, some_texts = zip(*new[start : start + 256], strict=True)
-            self._rows.update(zip(some_keys, self._describe(list(some_texts)), strict=True))
-        return np.array([self._rows[key] for key in keys])
+            some = slice(start, start + 256)
+            rows.update(zip(new_keys[some], self._describe(new_texts[some]), strict=True))
+        return np.array([rows[key] for key in keys])
 
 
 class Reader:
@@ -108,8 +107,9 @@ class Reader:
         return _joined(clues, figures, closest[:, None], similarity[:, None])
 
     def _describe_replies(self, texts: list[str]) -> Matrix:
-        clues = self._recall.describe_replies([np.unique(word_terms(text)) for text in texts])
-        return _joined(clues, np.array([(np.log1p(len(text)), "?" in text) for text in texts]))
+        clues = self._recall.describe_replies([distinct_words(text) for text in texts])
+        traits = np.log1p([len(text) for text in texts]), ["?" in text for text in texts]
+        return _joined(clues, np.column_stack(traits))
 
 
 def meanings(encoder: TextEncoder | None, texts: Sequence[str | None]) -> Matrix:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from rumorwatch.model.text.encoder import TextEncoder, Vectors, import_extra
-from rumorwatch.model.text.terms import term_hash, words
+from rumorwatch.model.text.terms import hashed, words
 
 _HALF = 20
 _EPOCHS = 10
@@ -82,4 +82,5 @@ class Doc2Vec(TextEncoder):
 
 def _words(text: str) -> list[str]:
     """As in the paper, without links and the marks of mentions and hashtags."""
-    return [str(term_hash(word)) for word in words(text) if word not in ("url", "@", "#")]
+    kept = hashed(word for word in words(text) if word not in ("url", "@", "#"))
+    return list(map(str, kept.tolist()))

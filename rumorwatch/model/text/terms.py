@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -17,7 +18,9 @@ _LINK = re.compile(r"https?://\S+")
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0002ffff"
 # Python's \w leaves out the vowel signs of Arabic, Hebrew and the Indic scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"
-_WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W{_UNSPACED}]|[{_MARKS}])+|\\S")
+_WORD = re.compile(
+    f"[a-z0-9_]++(?![^\0-\x7f])|[{_UNSPACED}]|(?:[^\\W{_UNSPACED}]|[{_MARKS}])+|\\S"
+)  # The first choice only finds plain words sooner.
 
 
 def words(text: str) -> list[str]:
@@ -26,24 +29,35 @@ def words(text: str) -> list[str]:
     return _WORD.findall(_LINK.sub("url", text))
 
 
-def term_hash(term: str) -> int:
-    return xxh32_intdigest(term.encode()) >> 1
+def hashed(terms: Iterable[str]) -> Terms:
+    return np.array([xxh32_intdigest(term.encode()) >> 1 for term in terms], np.int32)
 
 
 def word_terms(text: str) -> Terms:
     """The words, in order."""
-    return np.array([term_hash(word) for word in words(text)], dtype=np.int32)
+    return hashed(words(text))
+
+
+def distinct_words(text: str) -> Terms:
+    return _distinct(word_terms(text))
 
 
 def terms(text: str) -> Terms:
     """The distinct words, pairs of words, and runs of four characters within words."""
     split = words(text)
-    found = {term for word in split for term in _terms_of_word(word)}
-    found.update(term_hash(f"{first} {second}") for first, second in pairwise(split))
-    return np.array(sorted(found), dtype=np.int32)
+    within = np.frombuffer(b"".join(map(_terms_of_word, split)), np.int32)
+    return _distinct(np.concatenate([within, hashed(map(" ".join, pairwise(split)))]))
 
 
 @lru_cache(maxsize=50_000)
-def _terms_of_word(word: str) -> tuple[int, ...]:
+def _terms_of_word(word: str) -> bytes:
     padded = f"\0{word[:40]}\0"
-    return term_hash(word), *(term_hash(f"\1{padded[i : i + 4]}") for i in range(len(padded) - 3))
+    return hashed([word, *(f"\1{padded[i : i + 4]}" for i in range(len(padded) - 3))]).tobytes()
+
+
+def _distinct(hashes: Terms) -> Terms:
+    """On arrays this short, `np.unique` spends most of its time on its options."""
+    hashes.sort()
+    first = np.ones(len(hashes), bool)
+    np.not_equal(hashes[1:], hashes[:-1], out=first[1:])
+    return hashes[first]
