@@ -1,11 +1,13 @@
 """One cascade, decoded from the store, and the writes that keep the store in step with it."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from msgspec import Raw
 
 from rumorwatch.cascade import Cascade
 from rumorwatch.stream import layout
+from rumorwatch.stream.grading import Mark
 from rumorwatch.stream.layout import OVERFLOW_PREFIX, WINDOW_PREFIX, Series
 from rumorwatch.stream.overflow import Overflow
 from rumorwatch.stream.store import Change, DamagedStateError, Store
@@ -14,14 +16,17 @@ from rumorwatch.stream.watch import Watch
 # What Python's objects take, beyond their encoded size. A test holds these against tracemalloc.
 _CASCADE_BYTES = 1500
 _EVENT_BYTES = 450
-_MARK_BYTES = 140
+_MARK_BYTES = 190
+_NO_MARKS = Raw(layout.encode([]))
 
 
 class StoredCascade:
     __slots__ = (
         "_id",
+        "_marks",
         "_overflow",
         "_saved_events",
+        "_saved_marks",
         "_saved_overflow",
         "_store",
         "_window",
@@ -34,6 +39,7 @@ class StoredCascade:
     def __init__(self, store: Store, cascade_id: str) -> None:
         self._store, self._id = store, cascade_id
         self.watch = Watch()
+        self._marks, self._saved_marks = _NO_MARKS, 0  # Encoded: most saves add none.
         self._window, self._overflow, self._window_bytes = Series(), Series(), 0
         if (value := store.get(layout.head_key(cascade_id))) is not None:
             self._load(layout.decode_head(value))
@@ -46,6 +52,8 @@ class StoredCascade:
             self._saved_events = self._window_bytes = 0
         if watch.overflow is not self._saved_overflow:
             self._clear(OVERFLOW_PREFIX, self._overflow, changes)
+        if watch is not self.watch or len(watch.marks) != self._saved_marks:
+            self._marks, self._saved_marks = Raw(layout.encode(watch.marks)), len(watch.marks)
         self.watch, watch.erased = watch, False
 
         cascade, overflow = watch.cascade, watch.overflow
@@ -88,7 +96,7 @@ class StoredCascade:
             watch.retired,
             watch.cascade.retweets,
             watch.checked_at,
-            watch.marks,
+            cast("list[Mark]", self._marks),
             watch.alert,
             watch.verdict,
             sorted(watch.early_deletes),
