@@ -166,7 +166,7 @@ class _Columns:
             self.times_are_sorted = False
         new = slice(first, len(times))
         self.users[new] = [stable_hash(event.user_id) for event in events]
-        if any([event.text is not None or event.profile is not None for event in events]):
+        if any(event.text is not None or event.profile is not None for event in events):
             self.texts[new] = [event.text for event in events]
             self.profiles[new] = [_profile_row(event) for event in events]
 
