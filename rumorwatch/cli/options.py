@@ -105,4 +105,4 @@ def tune_memory() -> None:
     # Batches make objects by the million and few cycles, and the libraries' objects never die.
     gc.freeze()
     atexit.register(gc.unfreeze)  # Or torch's extensions report their objects as leaked.
-    gc.set_threshold(3000, 200, 20)
+    gc.set_threshold(3000, 5, 2000)  # Survivors move on soon, so that no young pass is long.

@@ -75,13 +75,21 @@ def test_crashes_between_checkpoints_change_nothing(engine, recordings, seed):
     assert (ledger.tally, ledger.live_cascades) == (expected.tally, expected.live_cascades)
 
 
-def test_only_a_check_or_a_second_sets_off_a_write(engine):
+def test_only_a_check_or_two_seconds_set_off_a_write(engine):
     worker = Worker(engine, [*spread(9), post("quiet"), repost(10), repost(1, "quiet")])
     assert worker.read(11, now=5) == {}
-    assert {m.key for m in worker.read(1, now=5.5)[CLUSTER.changelog, 0]} == {b"hc", b"p"}
+    assert {m.key for m in worker.read(1, now=6)[CLUSTER.changelog, 0]} == {b"hc", b"p"}
     assert worker.partition.ledger.next_offset == 0
-    assert {m.key for m in worker.read(1, now=6)[CLUSTER.changelog, 0]} == {b"hquiet", b"p"}
+    assert {m.key for m in worker.read(1, now=7)[CLUSTER.changelog, 0]} == {b"hquiet", b"p"}
     assert worker.partition.ledger.next_offset == 13
+
+
+def test_each_batch_of_a_backlog_is_a_checkpoint(engine):
+    worker = Worker(engine, spread(2100))
+    worker.read(2000)
+    worker.read(100)
+    worker.restart()
+    assert worker.position == 2000
 
 
 @pytest.mark.parametrize(

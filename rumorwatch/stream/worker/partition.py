@@ -22,8 +22,9 @@ from rumorwatch.stream.worker.replica import Replica
 
 # Between checkpoints only cascades with a check are stored. These bound what a crash makes it read
 # again, and how long a checkpoint holds up a batch.
-_CHECKPOINT_SECONDS = 0.5
-_CHECKPOINT_RECORDS = 2000
+_CHECKPOINT_SECONDS = 1
+_CHECKPOINT_RECORDS = 8000
+_BACKLOG_RECORDS = 2000  # Such a batch checks most of its cascades, so waiting saves little.
 
 
 class KafkaRecord(Protocol):
@@ -124,7 +125,8 @@ class Partition:
                 self._unsaved_since = now
             self._next_offset = messages[-1].offset + 1
         batch = self._state.open_batch(records, arrivals, clock)
-        checkpoint |= not messages or len(accepted) < len(messages) or self.urgency(now) >= 2
+        checkpoint |= not 0 < len(messages) < _BACKLOG_RECORDS or self.urgency(now) >= 2
+        checkpoint |= len(accepted) < len(messages)
         return Work(batch, accepted, rejected, misplaced, checkpoint)
 
     def close(self, work: Work) -> dict[Destination, list[Message]]:
