@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ from rumorwatch.replay.simulator import simulate
 Predict = Callable[[Sequence[Graph]], NDArray[Any]]
 BATCH_SIZES = (1, 16, 256, 4096)
 TOLERANCE = 1e-4
-_SECONDS = 1
+_SECONDS = 0.5
+_ROUNDS = 4
 
 
 def contenders(
@@ -55,7 +57,6 @@ def contenders(
 
 def checks_per_second(predict: Predict, graphs: Sequence[Graph], size: int) -> int:
     """`predict` returns an array in host memory, so a GPU's work is inside the timing."""
-    predict(graphs[:size])
     started, done = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - started) < _SECONDS:
         first = done % len(graphs)
@@ -81,12 +82,17 @@ def main() -> int:
     expected, agrees = copy.deepcopy(network).predict(graphs), True
 
     for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
-        rows = {}
-        for name, predict in contenders(network, choose_device(device), options.trials):
+        rows, each = {}, dict(contenders(network, choose_device(device), options.trials))
+        speeds: dict[tuple[str, int], int] = {}
+        # They take turns and keep their best, so that warming up and a busy moment count for none.
+        for _, size, name in product(range(_ROUNDS), BATCH_SIZES, each):
+            speed = checks_per_second(each[name], graphs, size)
+            speeds[name, size] = max(speed, speeds.get((name, size), 0))
+        for name, predict in each.items():
             difference = np.abs(predict(graphs) - expected).max()
             agrees &= difference <= TOLERANCE or name.startswith("with")
-            speeds = {f"batch of {n}": checks_per_second(predict, graphs, n) for n in BATCH_SIZES}
-            rows[name] = {**speeds, "largest_difference": float(f"{difference:.1g}")}
+            by_size = {f"batch of {size}": speeds[name, size] for size in BATCH_SIZES}
+            rows[name] = {**by_size, "largest_difference": float(f"{difference:.1g}")}
         hardware = torch.cuda.get_device_name() if device == "cuda" else "one CPU core"
         print_table(f"Checks a second on {hardware}", rows)
     if not torch.cuda.is_available():

@@ -1,6 +1,6 @@
 """Runs the worker and its peers in turn on a real broker, and checks that their checks agree.
 
-python -m benchmarks.throughput [--json] [--full] [--model FILE]
+python -m benchmarks.throughput [--json] [--full] [--rounds N] [--model FILE]
 """
 
 import argparse
@@ -72,6 +72,13 @@ def compare(
     return results
 
 
+def median_run(contender: str, runs: list[Figures]) -> Figures:
+    runs.sort(key=lambda run: run.events_per_cpu_second)
+    rates = [run.events_per_cpu_second for run in runs]
+    print(f"  {contender}: {rates[0]:,} to {rates[-1]:,} events a CPU-second", file=sys.stderr)
+    return runs[(len(runs) - 1) // 2]
+
+
 def replay_rate(broker: Broker, records: int) -> int:
     """Of the whole command, with its reading of the dataset."""
     with scratch_deployment(broker) as deployment:
@@ -87,6 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--full", action="store_true", help="give the rivals every cascade")
+    parser.add_argument("--rounds", type=int, default=1, help="report each contender's median run")
     parser.add_argument("--model", type=Path, help="a PLRD file; default: train one and keep it")
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -97,9 +105,14 @@ def main() -> None:
         for name, recordings in workloads.items():
             print(f"The workload {name!r}", file=sys.stderr)
             one_in = dict.fromkeys(_ONE_IN[name], 1) if options.full else _ONE_IN[name]
-            results[name] = compare(
-                broker, recordings, model, one_in, "twitter15" if recordings is whole else None
-            )
+            source = "twitter15" if recordings is whole else None
+            rounds = [
+                compare(broker, recordings, model, one_in, source) for _ in range(options.rounds)
+            ]
+            results[name] = {
+                contender: median_run(contender, [each[contender] for each in rounds])
+                for contender in rounds[0]
+            }
         replay = replay_rate(broker, results["whole"]["rumorwatch"].events)
 
     def ratio(figures: dict[str, Figures], rival: str) -> float:
