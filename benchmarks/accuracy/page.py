@@ -11,7 +11,9 @@ from benchmarks.accuracy.runs import Result
 
 
 def render(result: Callable[[str], Result | None]) -> str:
-    def cell(experiments: str | list[str], retweets: int, measure: str = "accuracy") -> str:
+    def cell(
+        experiments: str | list[str], retweets: int, measure: str = "accuracy", digits: int = 3
+    ) -> str:
         """The mean over the experiments, with the interval if one is asked for."""
         names = [experiments] if isinstance(experiments, str) else experiments
         results = [found for name in names if (found := result(name))]
@@ -20,7 +22,7 @@ def render(result: Callable[[str], Result | None]) -> str:
         points = [p for each in results for p in each["curve"] if p["retweets"] == retweets]
         if measure.endswith("_interval"):
             return " to ".join(f"{mean(p[measure][end] for p in points):.3f}" for end in (0, 1))
-        return f"{mean(point[measure] for point in points):.3f}"
+        return f"{mean(point[measure] for point in points):.{digits}f}"
 
     template = Path(__file__).with_name("results.md.j2").read_text(encoding="utf-8")
     page: str = Template(
