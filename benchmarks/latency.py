@@ -30,6 +30,7 @@ from rumorwatch.stream.policy import Policy
 from rumorwatch.stream.sending import BATCH_BYTES, keyed_by_cascade
 
 _IDLE_RATE = 100
+_SHARES_OF_PEAK = {"A tenth of peak": 0.1, "A quarter": 0.25, "Half": 0.5}
 _LINGER_SECONDS = 0.005  # The default of Kafka's own producer.
 
 
@@ -117,8 +118,12 @@ def main() -> None:
         assert peak is not None
         with scratch_deployment(broker, model) as deployment:
             start_ours(deployment)
-            measure(deployment, records[:100_000], 5000, window)  # For the broker's JIT.
-            rates = {"Nearly idle": _IDLE_RATE, "A tenth of peak": peak // 10, "Half": peak // 2}
+            measure(deployment, records, peak // 2, window)  # For the broker's JIT.
+        with scratch_deployment(broker, model) as deployment:
+            start_ours(deployment)
+            measure(deployment, records[:10_000], 5000, window)
+            rates = {"Nearly idle": _IDLE_RATE}
+            rates |= {name: round(peak * share) for name, share in _SHARES_OF_PEAK.items()}
             rows = {
                 name: measure(deployment, records[: rate * options.seconds], rate, window)
                 for name, rate in rates.items()

@@ -1,4 +1,4 @@
 .PHONY: chaos resources latency timings
 
 chaos resources latency timings: install
-	@$(BIN)/python -m benchmarks.$@ $(ARGS)
+	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.$@ $(ARGS)
