@@ -42,7 +42,8 @@ def time_bins(delays: NDArray[np.float64]) -> NDArray[np.int64]:
 class Graph(Struct, gc=False):
     """A prefix of a cascade as a tree: the root first, then the retweets in time order.
 
-    It holds no post id and no absolute time, so no model can learn from them.
+    It holds no post id and no absolute time, so no model can learn from them. Prefixes of one
+    cascade share memory, so copy a column before changing it.
     """
 
     parents: NDArray[np.int64]  # The root is its own parent.

@@ -1,4 +1,5 @@
 import math
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -86,7 +87,8 @@ def test_every_architecture_learns_and_a_network_is_saved_and_served(
 def test_an_ablation_ignores_its_input(name, settings, unread, training, model):
     examples = make_examples(training, TASK, 12)
     ablated = fit(examples, brief(name, min_steps=3, **settings), Fitting())
-    whole, changed = ([example.graph() for example in examples] for _ in range(2))
+    whole = [example.graph() for example in examples]
+    changed = deepcopy(whole)
     for graph in changed:
         for column, value in unread.items():
             getattr(graph, column)[:] = value
