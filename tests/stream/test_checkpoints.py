@@ -46,10 +46,10 @@ class Worker:
         self.partition = Partition(0, CLUSTER, Topics(1, "e", "c"), self.store, 10**9)
         self.position = self.partition.ledger.next_offset
 
-    def read(self, count, now=99 * DAY):
+    def read(self, count, now=99 * DAY, clock=0):
         messages = self.log[self.position : self.position + count]
         self.position += len(messages)
-        work = self.partition.open(messages, now)
+        work = self.partition.open(messages, now, clock)
         self.engine.process([work.batch])
         written = self.partition.close(work)
         self.partition.store(work, 0)
@@ -82,6 +82,14 @@ def test_only_a_check_or_two_seconds_set_off_a_write(engine):
     assert worker.partition.ledger.next_offset == 0
     assert {m.key for m in worker.read(1, now=7)[CLUSTER.changelog, 0]} == {b"hquiet", b"p"}
     assert worker.partition.ledger.next_offset == 13
+
+
+def test_an_idle_partition_sweeps_what_was_waiting_for_a_checkpoint(engine):
+    worker = Worker(engine, spread(10))
+    worker.read(11)
+    for _ in range(2):
+        worker.read(0, clock=98 * DAY)
+    assert list(worker.store) == [layout.LEDGER_KEY]
 
 
 def test_each_batch_of_a_backlog_is_a_checkpoint(engine):

@@ -124,7 +124,8 @@ class Partition:
             if not self.unsaved_records:
                 self._unsaved_since = now
             self._next_offset = messages[-1].offset + 1
-        batch = self._state.open_batch(records, arrivals, clock)
+        # The sweep reads RocksDB, so idle time passes only once all is stored there.
+        batch = self._state.open_batch(records, arrivals, 0 if self.unsaved_records else clock)
         checkpoint |= not 0 < len(messages) < _BACKLOG_RECORDS or self.urgency(now) >= 2
         checkpoint |= len(accepted) < len(messages)
         return Work(batch, accepted, rejected, misplaced, checkpoint)
