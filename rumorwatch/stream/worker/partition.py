@@ -24,7 +24,7 @@ from rumorwatch.stream.worker.replica import Replica
 # again, and how long a checkpoint holds up a batch.
 _CHECKPOINT_SECONDS = 1
 _CHECKPOINT_RECORDS = 8000
-_BACKLOG_RECORDS = 2000  # Such a batch checks most of its cascades, so waiting saves little.
+_BACKLOG_RECORDS = 2000  # A batch this large is late already, so it is stored at once.
 
 
 class KafkaRecord(Protocol):
