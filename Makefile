@@ -44,7 +44,7 @@ TRAIN := $(BIN)/rumorwatch train $(TRAINING) --holdout 0.2 --seed 0 --device cpu
 # The memories are cut so that the two files together stay under 25 MB.
 model: install
 	for name in $(TRAINING); do $(BIN)/rumorwatch fetch $$name || exit; done
-	$(TRAIN) --set memory=6000 --out rumorwatch/model/shipped.safetensors
+	$(TRAIN) --set memory=4200 --out rumorwatch/model/shipped.safetensors
 	$(TRAIN) --set memory=3200 --encoder none --out rumorwatch/model/lite.safetensors
 
 -include make/*.mk

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,16 +46,18 @@ def _isolated_environment(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def encoder_folder():
+def encoder_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoders")
     fetched = subprocess.run(
-        [sys.executable, "-m", "rumorwatch", "fetch", "encoder"],
+        [sys.executable, "-m", "rumorwatch", "fetch", "encoder", f"--to={folder}"],
         env=_OWN_ENVIRONMENT,
         capture_output=True,
         text=True,
     )
     if fetched.returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(fetched.stderr)
-    return fetched.stderr.rpartition(" is in ")[2].strip()
+    yield str(folder)
+    shutil.rmtree(folder)
 
 
 @pytest.fixture

@@ -34,16 +34,18 @@ def fetch(
         Option(help="A folder, in place of your cache.", file_okay=False, metavar="DIR"),
     ] = None,
 ) -> None:
-    """Download a dataset, or the default model's text encoder, from its authors."""
+    """Download a dataset, or the default model's text encoders, from the authors."""
     from rumorwatch.sources.datasets.catalog import DATASETS, cache_folder
     from rumorwatch.sources.datasets.fetch import already_there, fetch
 
     if (name := name.lower()) == "encoder":
-        from rumorwatch.model.text.hub import DEFAULT_ENCODER, fetch_encoder
+        from rumorwatch.model.text.hub import DEFAULT_ENCODERS, fetch_encoder, folder_name
 
-        cached = fetch_encoder(DEFAULT_ENCODER)
-        folder = copytree(cached, to, dirs_exist_ok=True) if to else cached
-        stderr.print(f"The default model's text encoder is in {folder}")
+        for encoder in DEFAULT_ENCODERS:
+            folder = fetch_encoder(encoder)
+            if to is not None:
+                folder = copytree(folder, to / folder_name(encoder), dirs_exist_ok=True)
+            stderr.print(f"{folder_name(encoder)} is in {folder}")
         return
     if name not in DATASETS:
         known = ", ".join([*DATASETS, "encoder"])

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from rumorwatch.core.cascade import Graph
 
-Row = NDArray[np.float64]
+EARLY_RETWEETS = 10  # A cascade's start, which is where it must be caught.
+
+Row = Column = NDArray[np.float64]
 _SYMBOLS = ("?", "!", "#", "@", "http", "URL")
 
 

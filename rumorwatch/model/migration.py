@@ -19,5 +19,5 @@ def from_format_1(
     }
     tensors["calibration.sources"] = tensors.pop("calibration.live").long() * UNMARKED
     if architecture == "fusion":
-        settings = settings | {"clean_text": False}
+        settings = settings | {"clean_text": False, "style_encoder": False}
     return tensors, settings

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from rumorwatch.core.cascade import UNKNOWN_USER, Graph
 from rumorwatch.core.records import Label
 from rumorwatch.model.classifier import Classifier
-from rumorwatch.model.features import first_nodes
+from rumorwatch.model.features import EARLY_RETWEETS, first_nodes
 from rumorwatch.model.text.cleaning import clean
 from rumorwatch.model.text.terms import distinct_words, terms
-
-EARLY_RETWEETS = 10  # Verdicts teach about a cascade's start, which is where it must be caught.
 
 
 class Start(Struct, array_like=True, gc=False):

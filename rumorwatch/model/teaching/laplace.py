@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.special import expit
 
-Column = NDArray[np.float64]
+from rumorwatch.model.features import Column
 
 _MOST_STEPS = 30
 _TOLERANCE = 0.01

@@ -16,8 +16,9 @@ from rumorwatch.core.records import Resemblance
 from rumorwatch.model.calibration import DEFAULT_FALSE_ALARMS, cascades_needed
 from rumorwatch.model.classifier import Classifier, Fitting
 from rumorwatch.model.examples import Example
-from rumorwatch.model.teaching.judged import EARLY_RETWEETS, Judged, Start, starts_of
-from rumorwatch.model.teaching.laplace import Column, posterior
+from rumorwatch.model.features import EARLY_RETWEETS, Column
+from rumorwatch.model.teaching.judged import Judged, Start, starts_of
+from rumorwatch.model.teaching.laplace import posterior
 from rumorwatch.model.teaching.likeness import Likeness, Matrix
 
 Table = NDArray[np.float64]

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from math import inf
 from types import ModuleType
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,10 @@ class TextEncoder(nn.Module):
         self._cached = TextCache(self._encode, inf if mode else _RECENT_TEXTS)
         return super().train(mode)
 
+    def split(self) -> "list[TextEncoder]":
+        """The encoders whose vectors it gives side by side."""
+        return [self]
+
     def fit(self, texts: Sequence[str], seed: int) -> None:
         """Takes the distinct texts of the training cascades."""
 
@@ -46,6 +50,11 @@ class TextEncoder(nn.Module):
         if present:
             vectors[list(present)] = self._cached(list(present.values()))
         return vectors
+
+
+class Encoders(NamedTuple):
+    meaning: TextEncoder | None = None  # Alike for posts that say the same, in any language.
+    style: TextEncoder | None = None  # It also tells how a post is written, but only in English.
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -20,10 +20,12 @@ from rumorwatch.errors import EncoderUnavailableError
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_ENCODER = (
+DEFAULT_ENCODERS = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52",
 )
+DEFAULT_ENCODER = "+".join(DEFAULT_ENCODERS)
 FOLDER_VARIABLE = "RUMORWATCH_ENCODER_FOLDER"
 
 _NAME = re.compile(r"(.*?)(?:@([0-9a-f]{40}))?(?:#([0-9a-f]{64}))?", re.DOTALL)
@@ -43,8 +45,10 @@ def load_encoder(full_name: str) -> Loaded:
     name, revision, sha256 = _parts(full_name)
     # A folder stands in only where the model file can tell that it holds the same encoder.
     chosen = os.environ.get(FOLDER_VARIABLE)
-    if chosen and (sha256 or full_name == DEFAULT_ENCODER):
+    if chosen and (sha256 or full_name in DEFAULT_ENCODERS):
         folder = Path(chosen).expanduser()
+        if (own := folder / folder_name(full_name)).is_dir():
+            folder = own
     elif (folder := Path(name).expanduser()).is_dir():
         name = str(folder.resolve())
     elif folder.is_absolute():
@@ -62,6 +66,11 @@ def load_encoder(full_name: str) -> Loaded:
             f"change its scores: the hash of its weights is {found[:12]}, and not {sha256[:12]}"
         )
     return Loaded(model, f"{name}{f'@{revision}' if revision else ''}#{found}", found)
+
+
+def folder_name(full_name: str) -> str:
+    """Its place in a folder that holds several encoders."""
+    return Path(_parts(full_name)[0]).name
 
 
 def fetch_encoder(full_name: str) -> Path:

@@ -34,6 +34,9 @@ class _SideBySide(TextEncoder):
         self._parts, self.parts = parts, nn.ModuleList(parts)
         self.size = sum(part.size for part in parts)
 
+    def split(self) -> list[TextEncoder]:
+        return self._parts
+
     def fit(self, texts: Sequence[str], seed: int) -> None:
         for part in self._parts:
             part.fit(texts, seed)

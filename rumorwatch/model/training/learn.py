@@ -14,7 +14,8 @@ from rumorwatch.errors import RumorwatchError
 from rumorwatch.model.calibration import Calibration, trajectories
 from rumorwatch.model.classifier import Classifier
 from rumorwatch.model.examples import make_examples
-from rumorwatch.model.teaching.judged import EARLY_RETWEETS, Judged, scored_counts, starts_of
+from rumorwatch.model.features import EARLY_RETWEETS
+from rumorwatch.model.teaching.judged import Judged, scored_counts, starts_of
 from rumorwatch.model.teaching.taught import Lessons, Taught
 from rumorwatch.model.trained import Model, cascade_hash
 

@@ -45,5 +45,7 @@ def test_offline_the_default_model_says_what_to_fetch_or_choose():
 
 
 def test_the_default_model_pins_a_revision_and_a_hash(encoder):
-    name, _, sha256 = load_model().base.settings.encoder.partition("#")
-    assert (name, len(sha256)) == (hub.DEFAULT_ENCODER, 64)
+    parts = [part.partition("#") for part in load_model().base.settings.encoder.split("+")]
+    assert [(name, len(sha256)) for name, _, sha256 in parts] == [
+        (n, 64) for n in hub.DEFAULT_ENCODERS
+    ]

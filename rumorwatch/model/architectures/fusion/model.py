@@ -26,8 +26,8 @@ from rumorwatch.model.architectures.fusion.memory.entries import (
     decode_entries,
     encode_entries,
 )
-from rumorwatch.model.architectures.fusion.memory.experts import EXPERTS, solve
-from rumorwatch.model.architectures.fusion.memory.index import MemoryIndex
+from rumorwatch.model.architectures.fusion.memory.experts import count_experts, solve
+from rumorwatch.model.architectures.fusion.memory.index import MemoryIndex, Widths
 from rumorwatch.model.architectures.fusion.memory.ridge import Matrix
 from rumorwatch.model.architectures.fusion.memory.scorer import MemoryScorer
 from rumorwatch.model.architectures.fusion.prefixes import PrefixSums
@@ -36,6 +36,7 @@ from rumorwatch.model.classifier import Architecture, Corrections, Fitting
 from rumorwatch.model.examples import Example
 from rumorwatch.model.network import Count, Network, NetworkSettings, Share, shuffled_batches
 from rumorwatch.model.text.cleaning import clean
+from rumorwatch.model.text.encoder import Encoders
 from rumorwatch.model.text.hub import DEFAULT_ENCODER
 from rumorwatch.model.text.named import make_encoder
 
@@ -48,6 +49,7 @@ _KNOWN_STORY_WEIGHT = 2.5  # In the loss, against a new story's 1.
 
 class FusionSettings(NetworkSettings, frozen=True, kw_only=True):
     encoder: str = DEFAULT_ENCODER  # Beside the n-grams. With "", nothing is downloaded.
+    style_encoder: bool = True  # Whether the second of two encoders is for how a post is written.
     clean_text: bool = True
     memory: Count = 15_000  # The latest cascades are kept. Fitting takes 4 bytes for each pair.
     node_size: Count = 16
@@ -91,9 +93,16 @@ class Fusion(Network):
         super().__init__()
         self.settings, self._classes = settings, classes
         self.encoder = make_encoder(settings.encoder) if settings.encoder else None
+        parts = self.encoder.split() if self.encoder else []
+        # A tuple, so that the parts' weights are not stored a second time.
+        self._encoders = (
+            Encoders(*parts)
+            if settings.style_encoder and len(parts) == 2
+            else Encoders(self.encoder)
+        )
         self.general: General | None = None
         self._prepare = clean if settings.clean_text else str
-        self._store([], np.zeros((EXPERTS, 0, classes), np.float32))
+        self._store([], np.zeros((count_experts(self._widths), 0, classes), np.float32))
         blank = GraphBatch([Cascade().graph()], torch.device("cpu"))
         widths = [part.shape[1] for part in self._new_extractor().extract(blank, blank.starts[:0])]
         self.joining = Joining(widths, settings.node_size, settings.hidden_size, classes)
@@ -104,8 +113,8 @@ class Fusion(Network):
             sources = [self._prepare(text) for each in examples if (text := each.source_text)]
             self.encoder.to(fitting.device).fit(sources, fitting.seed)
         if any(example.is_post for example in examples):
-            self.general = General(self.encoder)
-            self.general.fit(examples, self.encoder, fitting.seed)
+            self.general = General(self._encoders)
+            self.general.fit(examples, fitting.seed)
         examples = _latest([each for each in examples if not each.is_post], settings.memory)
         index = self._index(self._entries(examples))
         folds = list(cross_folds(examples, fitting.seed))
@@ -185,7 +194,7 @@ class Fusion(Network):
         return torch.column_stack([harmless, logits[:, 1:]])
 
     def embed_sources(self, texts: Sequence[str]) -> Matrix:
-        return embed(self.encoder, list(map(self._prepare, texts)))
+        return embed(self._encoders.meaning, list(map(self._prepare, texts)))
 
     def resemblance(self, graph: Graph) -> Resemblance | None:
         if not self.duals.numel():
@@ -221,7 +230,7 @@ class Fusion(Network):
 
     def load_tensors(self, tensors: dict[str, Tensor]) -> None:
         if any(name.startswith("general.") for name in tensors):
-            self.general = General(self.encoder)
+            self.general = General(self._encoders)
         super().load_tensors(tensors)
         self._extractor = self._new_extractor()  # Now, so that it does not delay the first check.
 
@@ -234,10 +243,14 @@ class Fusion(Network):
         )
 
     def _index(self, entries: Sequence[Entry]) -> MemoryIndex:
-        return MemoryIndex(entries, self._classes, self.encoder.size if self.encoder else 0)
+        return MemoryIndex(entries, self._classes, self._widths)
+
+    @property
+    def _widths(self) -> Widths:
+        return Widths(*(each.size if each else 0 for each in (self.encoder, self._encoders.style)))
 
     def _entries(self, examples: Sequence[Example]) -> list[Entry]:
-        vectors = self.embed_sources([example.source_text or "" for example in examples])
+        vectors = embed(self.encoder, [self._prepare(each.source_text or "") for each in examples])
         return [Entry.of(*parts, self._prepare) for parts in zip(examples, vectors, strict=True)]
 
 

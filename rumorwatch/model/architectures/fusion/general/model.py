@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from rumorwatch.core.cascade import Graph
@@ -13,14 +12,12 @@ from rumorwatch.model.architectures.fusion.general.doubt import Doubt
 from rumorwatch.model.architectures.fusion.general.wording import Wording
 from rumorwatch.model.batch import GraphBatch
 from rumorwatch.model.examples import Example
+from rumorwatch.model.features import EARLY_RETWEETS, Column
 from rumorwatch.model.text.cache import TextCache
 from rumorwatch.model.text.cleaning import clean
-from rumorwatch.model.text.encoder import TextEncoder
-
-Column = NDArray[np.float64]
+from rumorwatch.model.text.encoder import Encoders
 
 _READ_RETWEETS = 20  # Doubt is looked for among these, which bounds the encoder's work.
-_EARLY_RETWEETS = 10
 _PRIOR_REPLIES = 8  # Of ordinary doubt, so that a lone reply does not count as a whole thread.
 _MOST_SLOWNESS = 2
 # What tells a rumor's wording from news is mostly its subject, which says little on another corpus.
@@ -48,23 +45,24 @@ class General(nn.Module):
     centres: Tensor  # Of a reply's doubt, and of the slowness.
     slopes: Tensor  # Delta and tau.
 
-    def __init__(self, encoder: TextEncoder | None) -> None:
+    def __init__(self, encoders: Encoders) -> None:
         super().__init__()
+        self._encoders = encoders
         self.wording, self.doubt = Wording(), Doubt()
         self.register_buffer("centres", torch.zeros(2))
         self.register_buffer("slopes", torch.zeros(2))
-        self._sources = TextCache(partial(self.wording.logits, encoder=encoder), _RECENT_TEXTS)
-        self._replies = TextCache(partial(self.doubt.of, encoder=encoder), _RECENT_TEXTS)
+        self._sources = TextCache(partial(self.wording.logits, encoders=encoders), _RECENT_TEXTS)
+        self._replies = TextCache(partial(self.doubt.of, encoder=encoders.meaning), _RECENT_TEXTS)
 
-    def fit(self, examples: Sequence[Example], encoder: TextEncoder | None, seed: int) -> None:
+    def fit(self, examples: Sequence[Example], seed: int) -> None:
         cascades = [each for each in examples if each.retweets]
         replies = [t for each in cascades for t in each.graph(_READ_RETWEETS).texts[1:] if t]
         sources = [text for each in examples if (text := each.source_text)]
-        if encoder is not None:
+        if (encoder := self._encoders.meaning) is not None:
             encoder.fit([clean(text) for text in (*sources, *replies)], seed)
             ordinary = np.random.default_rng(seed).permutation(np.array(replies or sources, object))
             self.doubt.fit(ordinary[:_ORDINARY_TEXTS].tolist(), encoder)
-        self.wording.fit(examples, encoder, seed)
+        self.wording.fit(examples, self._encoders, seed)
         if replies:
             self.centres[0] = float(self._replies(replies).mean())
         # A rumor that proves true is neither doubted nor slow, and is not what a team looks for.
@@ -100,7 +98,7 @@ class General(nn.Module):
         is_rumor = np.array([each.target > 0 for each in cascades])
         if len(set(is_rumor.tolist())) < 2:
             return
-        graphs = [each.graph(_EARLY_RETWEETS) for each in cascades]
+        graphs = [each.graph(EARLY_RETWEETS) for each in cascades]
         sources = np.unique([each.source for each in cascades], return_inverse=True)[1]
         groups = 2 * sources + is_rumor
         weights = 1 / np.bincount(groups)[groups]
@@ -115,6 +113,6 @@ class General(nn.Module):
 
 def _time_to_ten(graphs: Sequence[Graph]) -> tuple[Column, Column]:
     """The share of ten retweets that each has, and the log of the seconds to ten at its pace."""
-    counts = np.minimum([graph.size - 1 for graph in graphs], _EARLY_RETWEETS)
+    counts = np.minimum([graph.size - 1 for graph in graphs], EARLY_RETWEETS)
     delays = [graph.delays[count] for graph, count in zip(graphs, counts.tolist(), strict=True)]
-    return counts / _EARLY_RETWEETS, np.log1p(delays / counts.clip(min=1) * _EARLY_RETWEETS)
+    return counts / EARLY_RETWEETS, np.log1p(delays / counts.clip(min=1) * EARLY_RETWEETS)

@@ -35,9 +35,10 @@ class MemoryScorer:
         self._matchable = index.truth * (view.known | view.copies_only)[:, None]
         self.participants = TrackRecords(index.participants, known)
         self.authors = TrackRecords(index.authors, known)
-        self._topic, terms, embedding, replies = duals
+        self._topic, terms, meaning, replies, *style = duals
         self._term_weights = index.sources.T @ terms
-        self._embedding_weights = index.embeddings.T @ embedding
+        encoded = zip(index.by_encoder(index.embeddings), [meaning, *style], strict=True)
+        self._embedding_weights = [rows.T @ dual for rows, dual in encoded]
         self._reply_weights = index.replies.T @ replies
 
     def describe_sources(self, documents: Sequence[Terms], embeddings: Matrix) -> Sources:
@@ -51,7 +52,8 @@ class MemoryScorer:
         topic = topic_kernel(similarities) @ self._topic
         matches = np.hstack(list(map(self._matches, similarities, _NO_MATCH_BELOW)))
         closeness = matches[:, : topic.shape[1]].max(axis=1, keepdims=True) / _FULL_MATCH
-        styles = sources @ self._term_weights, embeddings @ self._embedding_weights
+        by_encoder = map(np.matmul, index.by_encoder(embeddings), self._embedding_weights)
+        styles = sources @ self._term_weights, *by_encoder
         votes = np.hstack([topic * closeness.clip(max=1), topic, *styles, matches])
         by_terms = similarities[0] if index.entries else np.zeros((len(documents), 1), np.float32)
         # Copies tie but for rounding, which changes with the batch, so the first of them is taken.
