@@ -1,17 +1,20 @@
-"""The records: events, verdicts and deletes in; checks and alerts out."""
+"""The first stage's records: events, verdicts and deletes in; checks and alerts out."""
 
 from typing import Annotated, Literal, get_args
 
-import msgspec
 from msgspec import Meta, Struct
 
 MAX_ID_LENGTH = 1024
 # As seconds this is the year 5138, and as milliseconds 1973, so the unit is never in doubt.
 MAX_EPOCH_SECONDS = 1e11
 MAX_COUNT = 1e12  # No real one reaches it.
+MAX_URL_LENGTH = 2048
+MAX_LINKS = 10
+MAX_CLAIM_LENGTH = 4000
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 _Time = Annotated[float, Meta(ge=0, lt=MAX_EPOCH_SECONDS)]
+Url = Annotated[str, Meta(min_length=1, max_length=MAX_URL_LENGTH)]
 _Count = Annotated[float, Meta(ge=0, le=MAX_COUNT)]
 
 Kind = Literal["post", "repost", "reply", "quote"]
@@ -43,10 +46,14 @@ class Event(Struct, omit_defaults=True, gc=False):
     parent_id: Name | None = None
     text: str | None = None
     profile: Profile | None = None
+    url: Url | None = None  # Of the post on its platform.
+    handle: Name | None = None
+    lang: Name | None = None  # A BCP 47 tag, such as `pt-BR`.
+    links: Annotated[list[Url], Meta(max_length=MAX_LINKS)] | None = None  # With a quoted post's.
 
     def erased(self) -> "Event":
         """What a delete leaves of it: its place in the graph."""
-        return msgspec.structs.replace(self, text=None, profile=None)
+        return Event(self.kind, self.cascade_id, self.id, self.user_id, self.time, self.parent_id)
 
 
 class Delete(Struct, tag_field="kind", tag="delete", gc=False):
@@ -68,6 +75,15 @@ class Verdict(Struct, tag_field="kind", tag="verdict", omit_defaults=True, gc=Fa
     note: str | None = None
     url: str | None = None  # Of a source for it.
     sampled: bool = False  # Whether the cascade was drawn at random, whatever its score.
+    # The time of the person's verdict that its reviewer had seen, or 0 for none. If another
+    # person's has come since, this one is refused.
+    expects: float | None = None
+    withdrawn: bool = False  # It takes back its reviewer's verdict, which had this label.
+
+    @property
+    def is_answer_key(self) -> bool:
+        """Whether it is a dataset's label, which grades a model and which no desk has given."""
+        return self.reviewer is None and (self.sampled or is_replayed(self.cascade_id))
 
     def replaces(self, earlier: "Verdict | None") -> bool:
         """A person's outranks any other. Between equals, a repeat or an older one does not."""
@@ -78,7 +94,63 @@ class Verdict(Struct, tag_field="kind", tag="verdict", omit_defaults=True, gc=Fa
         return self != earlier and self.time >= earlier.time
 
 
-Record = Event | Verdict | Delete
+class Directive(Struct, tag_field="kind", omit_defaults=True, gc=False):
+    """A record for the stories stage. The first stage only passes it on."""
+
+    @property
+    def cascade_id(self) -> str:
+        """Its key in the events topic. These share one, so that they keep their order."""
+        return "directive"
+
+
+class FactCheck(Directive, tag="fact-check"):
+    """A published ruling on a claim. A later one with the same id takes its place."""
+
+    id: Name
+    claim: Annotated[str, Meta(min_length=1, max_length=MAX_CLAIM_LENGTH)]
+    label: Label
+    time: _Time
+    title: Annotated[str, Meta(max_length=MAX_CLAIM_LENGTH)] | None = None
+    rating: Name | None = None  # In its publisher's own words.
+    publisher: Name | None = None
+    url: Url | None = None
+    withdrawn: bool = False
+
+
+class Merge(Directive, tag="merge"):
+    """Moves all the cascades of `story` to the story `into`."""
+
+    story: Name
+    into: Name
+    time: _Time
+
+
+class Detach(Directive, tag="detach"):
+    """Takes a cascade out of its story, into one of its own."""
+
+    cascade: Name
+    time: _Time
+
+
+_Names = Annotated[list[Name], Meta(max_length=5000)]
+
+
+class Beat(Directive, tag="beat"):
+    """What a desk covers. An empty list sets no limit."""
+
+    time: _Time = 0
+    languages: _Names = []
+    keywords: _Names = []
+    ignored_accounts: _Names = []  # User ids or handles.
+
+
+class PageLimit(Directive, tag="page-limit"):
+    pages_per_day: Annotated[int, Meta(ge=0, le=10_000)] = 20
+    time: _Time = 0
+
+
+AnyDirective = FactCheck | Merge | Detach | Beat | PageLimit
+Record = Event | Verdict | Delete | AnyDirective
 
 
 class Rollout(Struct, tag_field="kind", tag="rollout", frozen=True, gc=False):

@@ -1,8 +1,9 @@
 """Records as JSON, in every spelling that producers may send."""
 
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,6 +13,9 @@ from rumorwatch.core.records import (
     MAX_COUNT,
     MAX_EPOCH_SECONDS,
     MAX_ID_LENGTH,
+    MAX_LINKS,
+    MAX_URL_LENGTH,
+    AnyDirective,
     Delete,
     Event,
     Name,
@@ -54,6 +58,15 @@ class _WireRecord(Struct, gc=False):
     profile: _WireProfile | None = None
     label: object = None  # Only verdicts are held to LABELS: posts may carry a label of their own.
     story: Annotated[str, Meta(max_length=MAX_ID_LENGTH)] | int | None = None
+    # Producers may have fields of their own with these names, so what does not fit is ignored.
+    url: object = None
+    handle: object = None
+    lang: object = None
+    links: object = None
+
+
+class _WireKind(Struct, gc=False):
+    kind: object = None
 
 
 class _WireReview(Struct, gc=False):
@@ -63,10 +76,14 @@ class _WireReview(Struct, gc=False):
     note: Annotated[str, Meta(max_length=_MAX_NOTE_LENGTH)] | None = None
     url: Annotated[str, Meta(max_length=_MAX_NOTE_LENGTH)] | None = None
     sampled: bool | None = None
+    expects: float | None = None
+    withdrawn: bool | None = None
 
 
 _decode_wire = msgspec.json.Decoder(_WireRecord, strict=False).decode
 _decode_review = msgspec.json.Decoder(_WireReview, strict=False).decode
+_decode_kind = msgspec.json.Decoder(_WireKind).decode
+_DIRECTIVES = [each.__struct_config__.tag for each in get_args(AnyDirective)]
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -82,7 +99,9 @@ def decode(raw: bytes) -> Record:
 
 def _decode_any(raw: bytes) -> Record:
     try:
-        wire = _decode_wire(raw := raw.removeprefix(BOM_UTF8))
+        if _decode_kind(raw := raw.removeprefix(BOM_UTF8)).kind in _DIRECTIVES:
+            return _directive(msgspec.json.decode(raw))
+        wire = _decode_wire(raw)
         if wire.kind == "verdict":
             return _verdict(wire, _decode_review(raw))
     except msgspec.ValidationError as error:
@@ -92,6 +111,17 @@ def _decode_any(raw: bytes) -> Record:
     except RecursionError:
         raise BadRecordError("the JSON is nested too deeply") from None
     return _normalise(wire)
+
+
+def _directive(fields: dict[str, object]) -> AnyDirective:
+    fields = {name: value for name, value in fields.items() if value not in (None, "")}
+    if isinstance(time := fields.get("time"), str | int | float):
+        fields["time"] = epoch_seconds(time)
+    fields |= {
+        name: str(fields[name]) for name in ("id", "cascade") if type(fields.get(name)) is int
+    }
+    directive: AnyDirective = msgspec.convert(fields, AnyDirective, strict=False)
+    return directive
 
 
 def _verdict(wire: _WireRecord, review: _WireReview) -> Verdict:
@@ -109,6 +139,8 @@ def _verdict(wire: _WireRecord, review: _WireReview) -> Verdict:
         review.note or None,
         review.url or None,
         bool(review.sampled),
+        review.expects,
+        bool(review.withdrawn),
     )
 
 
@@ -128,7 +160,21 @@ def _normalise(wire: _WireRecord) -> Event | Delete:
         _optional_id(wire.parent_id),
         wire.text,
         None if wire.profile is None else _profile(wire.profile),
+        _short_text(wire.url, MAX_URL_LENGTH),
+        _short_text(wire.handle, MAX_ID_LENGTH),
+        _short_text(wire.lang, MAX_ID_LENGTH),
+        usable_links(wire.links) if isinstance(wire.links, list) else None,
     )
+
+
+def usable_links(links: Iterable[object]) -> list[str] | None:
+    """The first few distinct ones, as an event holds them."""
+    usable = filter(None, (_short_text(link, MAX_URL_LENGTH) for link in links))
+    return list(dict.fromkeys(usable))[:MAX_LINKS] or None
+
+
+def _short_text(value: object, longest: int) -> str | None:
+    return value if isinstance(value, str) and 0 < len(value) <= longest else None
 
 
 def _optional_id(value: str | int | None) -> str | None:

@@ -30,7 +30,7 @@ def from_outputs(outputs: Iterable[Output]) -> Histories:
         elif isinstance(output, Alert):
             history.alert = history.alert or output
         else:
-            history.verdict = output
+            history.verdict = None if output.withdrawn else output
     return dict(histories)
 
 

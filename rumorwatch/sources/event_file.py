@@ -8,7 +8,7 @@ from pathlib import Path
 from rumorwatch.core import wire
 from rumorwatch.core.cascade import MAX_NODES
 from rumorwatch.core.recording import Recording
-from rumorwatch.core.records import Delete, Event, Record
+from rumorwatch.core.records import Delete, Event, Record, Verdict
 from rumorwatch.core.source import Lines, Reject
 from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.formats import refuse_another_format
@@ -110,7 +110,7 @@ def by_cascade(batches: Iterable[Lines], reject: Reject) -> list[Recording]:
                     tracked.add(record, window=MAX_NODES - 1)
                 elif isinstance(record, Delete):
                     tracked.delete(record.id)
-                else:
+                elif isinstance(record, Verdict):
                     tracked.judge(record)
             except BadRecordError as error:
                 reject(number, str(error))

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rumorwatch.core.briefs import Brief, Expired, Thread
 from rumorwatch.core.cascade import Graph, stable_hash
 from rumorwatch.core.records import (
     Alert,
+    AnyDirective,
     Check,
     Delete,
     Event,
@@ -24,10 +26,11 @@ from rumorwatch.core.records import (
 from rumorwatch.errors import BadRecordError, RumorwatchError
 from rumorwatch.model.evidence import explain
 from rumorwatch.model.trained import Model
+from rumorwatch.stream.briefing import BRIEF_GROWTH, unscored_brief, with_scores
 from rumorwatch.stream.budget import FeedBudget, Threshold
 from rumorwatch.stream.grading import CheckSummary, Grades, Ungraded
 from rumorwatch.stream.policy import Policy
-from rumorwatch.stream.tracked import IDLE_SECONDS, TrackedCascade
+from rumorwatch.stream.tracked import IDLE_SECONDS, NEVER_BRIEFED, NEVER_CHECKED, TrackedCascade
 
 # Bounds the memory of prefixes that wait for the model, when nearly every event is checked.
 _MAX_DUE_NODES = 1_000_000
@@ -48,6 +51,8 @@ class Batch:
 
     changed: set[str] = field(default_factory=set)
     outputs: list[Output] = field(default_factory=list)
+    briefs: list[Brief | Expired | AnyDirective] = field(default_factory=list)  # For stories.
+    threads: list[Thread] = field(default_factory=list)  # For the console. Storing it adds these.
     check_arrivals: list[float] = field(default_factory=list)  # Of the record behind each check.
     rejected: list[tuple[int, str]] = field(default_factory=list)  # Index in `records`, and why.
     ungraded: list[tuple[str, Ungraded]] = field(default_factory=list)  # Verdicts, by cascade id.
@@ -73,7 +78,16 @@ class _Judged(NamedTuple):
 
     batch: Batch
     tracked: TrackedCascade
-    verdict: Verdict
+    verdict: Verdict | None
+
+
+class _Told(NamedTuple):
+    """A record's place among the checks, which is where the stories stage is told of it."""
+
+    batch: Batch
+    tracked: TrackedCascade
+    record: Brief | Expired | AnyDirective
+    only_if_it_alerts: bool = False
 
 
 class Engine:
@@ -91,7 +105,7 @@ class Engine:
         self._is_point = frozenset(self.points)
         self._scorer = f"{model.name} {stable_hash(str(self.points)):x}"
         self._heeds_feed = policy.threshold is None and not policy.rumor_rich
-        self._due: list[_Due | _Judged] = []
+        self._due: list[_Due | _Judged | _Told] = []
         self._due_nodes = 0
 
     def process(self, batches: Sequence[Batch]) -> None:
@@ -121,6 +135,7 @@ class Engine:
         cascades, clock = batch.cascades, batch.clock
         touched: set[TrackedCascade] = set()
         window, is_point, changed = self.model.window, self._is_point, batch.changed
+        briefs = self.policy.stories
         for index, (record, arrival) in enumerate(zip(batch.records, batch.arrivals, strict=True)):
             if arrival > clock:
                 clock = arrival
@@ -134,20 +149,32 @@ class Engine:
                     if tracked.add(record, window):
                         changed.add(record.cascade_id)
                         tracked.expires_at, tracked.retired = clock + IDLE_SECONDS, False
-                        if tracked.cascade.retweets in is_point:
+                        tracked.latest_time, retweets = record.time, tracked.cascade.retweets
+                        if retweets in is_point:
                             self._check(batch, record, tracked, clock)
+                        if briefs and (
+                            retweets > BRIEF_GROWTH * tracked.briefed_at >= 0
+                            or record.kind == "post"
+                        ):
+                            self._brief(batch, record.cascade_id, tracked)
                     continue
                 if isinstance(record, Delete):
                     self._delete(batch, tracked, record, clock)
-                else:
+                elif isinstance(record, Verdict):
                     self._add_verdict(batch, tracked, record, clock)
+                else:
+                    self._due.append(_Told(batch, tracked, record))
             except BadRecordError as error:
                 batch.rejected.append((index, str(error)))
             batch.repeatable = False
         batch.clock = clock
         for cascade_id, tracked in cascades.items():
             if clock > tracked.expires_at or tracked.awaits_closing:
-                self._pass_time(batch, cascade_id, clock, touched)
+                tracked = self._pass_time(batch, cascade_id, clock, touched)
+            is_stale = batch.is_last and tracked.briefed_at != tracked.cascade.retweets
+            if briefs and tracked.checks and (is_stale or tracked.briefed_at == NEVER_BRIEFED):
+                self._brief(batch, cascade_id, tracked)
+                changed.add(cascade_id)
         return touched
 
     def _pass_time(
@@ -164,7 +191,10 @@ class Engine:
         elif tracked.awaits_closing and (batch.is_last or has_expired):
             batch.ungraded.append((cascade_id, "no cascade"))
         if has_expired:
+            was_briefed = tracked.briefed_at != NEVER_BRIEFED
             tracked = batch.cascades[cascade_id] = tracked.expire(clock)
+            if was_briefed and tracked.is_blank:
+                self._due.append(_Told(batch, tracked, Expired(cascade_id)))
         if closes or has_expired:
             batch.changed.add(cascade_id)
             batch.repeatable = False
@@ -179,17 +209,29 @@ class Engine:
 
     def _delete(self, batch: Batch, tracked: TrackedCascade, delete: Delete, clock: float) -> None:
         batch.deletes += 1
+        source = tracked.source
         if tracked.delete(delete.id):
             batch.changed.add(delete.cascade_id)
+            if tracked.source != source:
+                self._brief(batch, delete.cascade_id, tracked)
             if not tracked.retired and delete.id not in tracked.cascade:
                 tracked.expires_at = clock + IDLE_SECONDS  # It must outlast the wait for its event.
 
     def _add_verdict(
         self, batch: Batch, tracked: TrackedCascade, verdict: Verdict, clock: float
     ) -> None:
+        earlier = tracked.verdict
         if not tracked.judge(verdict):
             return
         batch.changed.add(verdict.cascade_id)
+        if tracked.verdict is earlier:
+            return
+        if verdict.withdrawn:
+            tracked.awaits_closing &= tracked.verdict is not None
+            self._due.append(_Judged(batch, tracked, tracked.verdict))
+            self._brief(batch, verdict.cascade_id, tracked)
+            batch.outputs += filter(None, [verdict, tracked.verdict])
+            return
         if not tracked.retired:
             tracked.expires_at = clock + IDLE_SECONDS
         if tracked.cascade.events:
@@ -201,6 +243,7 @@ class Engine:
         elif self.model.trained_on(verdict.cascade_id):
             batch.ungraded.append((verdict.cascade_id, "trained on"))
         self._due.append(_Judged(batch, tracked, verdict))
+        self._brief(batch, verdict.cascade_id, tracked)
         batch.outputs.append(verdict)
 
     def _close(self, batch: Batch, cascade_id: str, tracked: TrackedCascade, clock: float) -> None:
@@ -217,16 +260,37 @@ class Engine:
             due.tracked.awaits_closing = False
         due.batch.check_arrivals.append(arrival)
         self._due.append(due)
+        self._brief(due.batch, due.cascade_id, due.tracked, only_if_it_alerts=True)
         self._due_nodes += due.retweets
         if self._due_nodes > _MAX_DUE_NODES:
             self._score_due()
+
+    def _brief(
+        self,
+        batch: Batch,
+        cascade_id: str,
+        tracked: TrackedCascade,
+        only_if_it_alerts: bool = False,
+    ) -> None:
+        """A cascade's first check always brings one, and before that there is none."""
+        if self.policy.stories and tracked.checked_at != NEVER_CHECKED:
+            only_if_it_alerts &= tracked.briefed_at != NEVER_BRIEFED
+            if not only_if_it_alerts:
+                tracked.briefed_at = tracked.cascade.retweets
+            brief = unscored_brief(cascade_id, tracked)
+            self._due.append(_Told(batch, tracked, brief, only_if_it_alerts))
 
     def _score_due(self) -> None:
         waiting, self._due, self._due_nodes = self._due, [], 0
         rows = iter(self._predict([due.graph for due in waiting if isinstance(due, _Due)]))
         classes = self.model.task.classes
         alerts = []
+        alert = None
         for due in waiting:
+            if isinstance(due, _Told):
+                if alert or not due.only_if_it_alerts:
+                    _tell(due)
+                continue
             if isinstance(due, _Judged):
                 if due.batch.budget is not None and due.tracked.standing is not None:
                     due.batch.budget.note_verdict(due.tracked.standing, self._is_rumor(due.verdict))
@@ -303,6 +367,13 @@ class Engine:
                 score, due.time, self._is_rumor(due.verdict), self.policy.false_alarms, threshold
             )
         return threshold
+
+
+def _tell(told: _Told) -> None:
+    record = told.record
+    told.batch.briefs.append(
+        with_scores(record, told.tracked) if isinstance(record, Brief) else record
+    )
 
 
 def _touch(batch: Batch, tracked: TrackedCascade, touched: set[TrackedCascade]) -> None:

@@ -14,6 +14,7 @@ class Policy:
     false_alarms: float = 0.05
     threshold: float | None = None  # Takes the place of the false-alarm budget.
     rumor_rich: bool = False  # Rumors are too common in this feed for its scores to set a bound.
+    stories: bool = False  # Whether cascades are published, for the stories stage and the console.
 
     def __post_init__(self) -> None:
         if self.every < 1:

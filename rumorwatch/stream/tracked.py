@@ -5,6 +5,7 @@ from math import inf
 
 from msgspec import Struct, field
 
+from rumorwatch.core.briefs import Review
 from rumorwatch.core.cascade import Cascade, stable_hash
 from rumorwatch.core.recording import Recording
 from rumorwatch.core.records import Alert, Event, Verdict
@@ -13,11 +14,12 @@ from rumorwatch.stream.budget import Standing
 from rumorwatch.stream.erasure import copies_of_deleted
 from rumorwatch.stream.grading import CheckSummary
 from rumorwatch.stream.overflow import Overflow
+from rumorwatch.stream.reviews import Settled, settle
 
 IDLE_SECONDS = 7 * 86_400
 RETIRED_SECONDS = 90 * 86_400
 QUIET_SECONDS = 3600  # After this, a cascade whose verdict came first gets its closing check.
-NEVER_CHECKED = -1
+NEVER_CHECKED = NEVER_BRIEFED = -1
 MAX_EARLY_DELETES = 1000
 
 
@@ -39,8 +41,16 @@ class TrackedCascade(Struct, eq=False, gc=False):
     deleted: frozenset[int] = frozenset()  # Hashes of ids, which may not have arrived yet.
     standing: Standing | None = None
     awaits_closing: bool = False  # Whether its verdict came before any of its events.
+    reviews: list[Review] = field(default_factory=list)
+    latest_time: float = 0  # Of the event that arrived last.
+    briefed_at: int = NEVER_BRIEFED  # The retweets in its last brief to the stories stage.
     erased: bool = False  # Whether the stored window still holds what a delete has removed.
     evicted_ids: "array[int] | None" = None  # Hashes, in place of an evicted window's events.
+    evicted_source: Event | None = None
+
+    @property
+    def source(self) -> Event | None:
+        return self.cascade.root if self.evicted_ids is None else self.evicted_source
 
     @property
     def is_blank(self) -> bool:
@@ -97,10 +107,10 @@ class TrackedCascade(Struct, eq=False, gc=False):
         return bool(copies)
 
     def judge(self, verdict: Verdict) -> bool:
-        """Returns whether the verdict takes the place of the one that is here."""
-        if accepted := verdict.replaces(self.verdict):
-            self.verdict = verdict
-        return accepted
+        """Returns whether there is anything to store: a new verdict in force, or a refused one."""
+        settled = settle(earlier := Settled(self.verdict, self.reviews), verdict)
+        self.verdict, self.reviews = settled
+        return settled is not earlier
 
     def recording(self, cascade_id: str) -> Recording:
         """The events that are in memory, with the verdict's label."""
@@ -113,6 +123,7 @@ class TrackedCascade(Struct, eq=False, gc=False):
             return False
         self.evicted_ids = array("q", [stable_hash(event.id) for event in self.cascade.events])
         self.overflow.include([key for key in self.evicted_ids if not self.overflow.holds(key)])
+        self.evicted_source = self.cascade.root
         retweets, self.cascade = self.cascade.retweets, Cascade()
         self.cascade.retweets = retweets
         return True

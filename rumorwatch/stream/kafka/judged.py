@@ -14,4 +14,6 @@ def read_judged(cluster: Cluster) -> list[Recording]:
     accepted = (decode(message.value) for message in read_messages(cluster, [cluster.verdicts]))
     verdicts = {each.cascade_id: each for each in accepted if isinstance(each, Verdict)}
     changelog = ((each.key, each.value) for each in read_messages(cluster, [cluster.changelog]))
-    return with_events(excerpt(changelog, verdicts), verdicts.values())
+    return with_events(
+        excerpt(changelog, verdicts), (v for v in verdicts.values() if not v.withdrawn)
+    )

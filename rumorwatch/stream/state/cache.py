@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from rumorwatch.core.records import Event, Record
 from rumorwatch.stream.engine import Batch
@@ -26,12 +26,15 @@ class PartitionState:
     If any of that fails, the cache is ahead of the store, and this object must be dropped.
     """
 
-    def __init__(self, store: Store, cache_bytes: int = CACHE_BYTES) -> None:
+    def __init__(
+        self, store: Store, cache_bytes: int = CACHE_BYTES, *, stories: bool = False
+    ) -> None:
+        """With `stories`, the sweep also brings in cascades that were checked without them."""
         self.ledger = layout.decode_ledger(store.get(layout.LEDGER_KEY))
         self.view = StateView(store)
         migrate(self.ledger, self.view)
         self.budget = load_budget(store, self.ledger)
-        self._store = store
+        self._store, self._stories = store, stories
         self._cache: OrderedDict[str, StoredCascade] = OrderedDict()
         self._free_bytes = cache_bytes
         self._clock = self.ledger.clock
@@ -56,9 +59,15 @@ class PartitionState:
         return Batch(records, arrivals, cascades, self.ledger.grades, clock, self.budget)
 
     def open_last_batch(self) -> Batch:
-        """For the end of the input: the cascades whose verdicts came first are now complete."""
-        heads = self.view.heads() if self.ledger.waiting_verdicts else ()
-        cascades = {name: self._cached(name).tracked for name, head in heads if head.awaits_closing}
+        """For the end of the input: the cascades whose verdicts came first are now complete,
+        and the stories stage is owed each cascade's last count."""
+        heads = self.view.heads() if self.ledger.waiting_verdicts or self._stories else ()
+        cascades = {
+            name: self._cached(name).tracked
+            for name, head in heads
+            if head.awaits_closing
+            or (self._stories and head.checks and head.briefed_at != head.retweets)
+        }
         return Batch([], [], cascades, self.ledger.grades, self._clock, self.budget, True)
 
     def close_batch(self, batch: Batch) -> list[Change]:
@@ -71,13 +80,13 @@ class PartitionState:
         return changes
 
     def close_batch_lazily(self, batch: Batch) -> list[Change]:
-        """Only the writes for cascades that had a check. The batch must be repeatable.
+        """Only the writes for cascades that had a check or a brief. The batch must be repeatable.
 
         The rest wait for `close_batch`. After a crash, read the input again from the last of those.
         """
         self._unsaved |= batch.changed
         self._clock = batch.clock
-        checked = {output.cascade_id for output in batch.outputs}
+        checked = {output.cascade_id for output in chain(batch.outputs, batch.briefs)}
         return self._save(batch, checked) if checked else []
 
     def _save(self, batch: Batch, cascade_ids: set[str]) -> list[Change]:
@@ -85,7 +94,10 @@ class PartitionState:
         for cascade_id in cascade_ids:
             stored = self._cache[cascade_id]
             was_live, was_waiting, memory = stored.live, stored.waiting, stored.memory
-            stored.save(batch.cascades.get(cascade_id, stored.tracked), changes)
+            tracked = batch.cascades.get(cascade_id, stored.tracked)
+            if self._stories:
+                batch.threads += stored.unpublished(tracked)
+            stored.save(tracked, changes)
             self.ledger.live_cascades += stored.live - was_live
             self.ledger.waiting_verdicts += stored.waiting - was_waiting
             self._free_bytes += memory - stored.memory
@@ -121,7 +133,13 @@ class PartitionState:
         heads = list(islice(self._store.scan(layout.HEAD_PREFIX, self._sweep_from), step + 1))
         self._sweep_from = heads.pop()[0] if len(heads) > step else None
         due_at = layout.closes_or_expires_at if self.ledger.waiting_verdicts else layout.expires_at
-        return [layout.cascade_id_of(key) for key, head in heads if clock > due_at(head)]
+        is_briefing = self._stories and not self.ledger.is_briefed
+        self.ledger.is_briefed |= is_briefing and self._sweep_from is None
+        return [
+            layout.cascade_id_of(key)
+            for key, head in heads
+            if clock > due_at(head) or (is_briefing and layout.lacks_brief(head))
+        ]
 
     def _cached(self, cascade_id: str) -> StoredCascade:
         if (stored := self._cache.get(cascade_id)) is None:

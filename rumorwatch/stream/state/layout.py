@@ -6,6 +6,7 @@
     x + cascade id + number  A chunk of the later ones, with no text or profile.
     f + period + bin         A piece of the counts of the feed's highest scores.
     r + partition            The latest report of those counts from another partition.
+    s + ...                  An embedded run's stories, as `stories/store.py` lays them out.
     o                        The claim of the worker that last took the partition.
 
 Rewriting a whole graph as it grows would make changelog traffic quadratic; this keeps it linear.
@@ -19,12 +20,13 @@ from typing import TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
+from rumorwatch.core.briefs import Review
 from rumorwatch.core.cascade import MAX_NODES, stable_hash
 from rumorwatch.core.records import Alert, Event, Kind, Profile, Rollout, Verdict
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.budget import Standing, Summary, Threshold
 from rumorwatch.stream.grading import CheckSummary, Grades, Tally
-from rumorwatch.stream.tracked import NEVER_CHECKED, closes_at
+from rumorwatch.stream.tracked import NEVER_BRIEFED, NEVER_CHECKED, closes_at
 
 FORMAT = 2
 LEDGER_KEY = b"p"
@@ -71,6 +73,7 @@ class Ledger(_Versioned):
     rollout: Rollout | None = None  # The model in use, unless that is the worker's own.
     rollout_ms: int = 0  # When it was uploaded.
     refusal: Refusal | None = None  # The latest.
+    is_briefed: bool = False  # Whether every cascade with a check has had a brief.
 
     @property
     def tally(self) -> Tally:
@@ -103,6 +106,9 @@ class Head(Struct, array_like=True, gc=False):
     overflow: Series
     standing: Standing | None = None
     awaits_closing: bool = False
+    reviews: list[Review] = []
+    latest_time: float = 0
+    briefed_at: int = NEVER_BRIEFED
 
     def __post_init__(self) -> None:
         # Format 1 has no such field.
@@ -113,9 +119,22 @@ class _Expiry(Struct, array_like=True, gc=False):
     expires_at: float
 
 
-_Row = tuple[Kind, str, str, float, str | None, str | None, Profile | None]
+class _Row(Struct, array_like=True, gc=False):
+    kind: Kind
+    id: str
+    user_id: str
+    time: float
+    parent_id: str | None
+    text: str | None
+    profile: Profile | None
+    url: str | None = None  # Format 1 ends before these.
+    handle: str | None = None
+    lang: str | None = None
+    links: list[str] | None = None
+
+
 _Node = tuple[Kind, str, str, float, str | None]
-_row_of = attrgetter("kind", "id", "user_id", "time", "parent_id", "text", "profile")
+_row_of = attrgetter(*_Row.__struct_fields__)
 _node_of = attrgetter("kind", "id", "user_id", "time", "parent_id")
 _decode_rows = msgspec.msgpack.Decoder(list[list[_Row]]).decode
 _decode_nodes = msgspec.msgpack.Decoder(list[list[_Node | int]]).decode
@@ -161,6 +180,11 @@ def closes_or_expires_at(value: bytes) -> float:
     return closes_at(head.expires_at) if head.awaits_closing and has_events else head.expires_at
 
 
+def lacks_brief(value: bytes) -> bool:
+    head = decode_head(value)
+    return bool(head.checks) and head.briefed_at == NEVER_BRIEFED
+
+
 def encode_window(events: Iterable[Event]) -> list[Raw]:
     return _runs(list(map(_row_of, events)))
 
@@ -193,8 +217,8 @@ def pack_chunks(runs: list[Raw]) -> Iterator[bytes]:
 
 
 def decode_window(cascade_id: str, chunks: Iterable[bytes]) -> Iterator[Event]:
-    for kind, event_id, user_id, time, parent_id, text, profile in _rows(chunks, _decode_rows):
-        yield Event(kind, cascade_id, event_id, user_id, time, parent_id, text, profile)
+    for kind, *rest in map(_row_of, _rows(chunks, _decode_rows)):
+        yield Event(kind, cascade_id, *rest)
 
 
 def decode_overflow(cascade_id: str, chunks: Iterable[bytes]) -> Iterator[Event]:

@@ -1,15 +1,18 @@
 """One cascade, decoded from the store, and the writes that keep the store in step with it."""
 
 from collections.abc import Iterator
+from math import ceil
 
 from msgspec import Raw
 
+from rumorwatch.core.briefs import EXCERPT_EVENTS, Expired, Thread
 from rumorwatch.core.cascade import Cascade
+from rumorwatch.stream.briefing import excerpts, unscored_brief, with_scores
 from rumorwatch.stream.overflow import Overflow
 from rumorwatch.stream.state import layout
 from rumorwatch.stream.state.layout import OVERFLOW_PREFIX, WINDOW_PREFIX, Series
 from rumorwatch.stream.state.store import Change, DamagedStateError, Store
-from rumorwatch.stream.tracked import TrackedCascade
+from rumorwatch.stream.tracked import NEVER_BRIEFED, TrackedCascade
 
 # What Python's objects take, beyond their encoded size. A test holds these against tracemalloc.
 _CASCADE_BYTES = 1500
@@ -23,6 +26,7 @@ class StoredCascade:
     __slots__ = (
         "_id",
         "_overflow",
+        "_published_events",
         "_saved_events",
         "_saved_overflow",
         "_store",
@@ -41,6 +45,17 @@ class StoredCascade:
         if (value := store.get(layout.head_key(cascade_id))) is not None:
             self._load(layout.decode_head(value))
         self._note_saved()
+
+    def unpublished(self, tracked: TrackedCascade) -> Iterator[Thread]:
+        """What the console has yet to be told of `tracked`. Call it before `save`."""
+        first = self._published_events
+        if first is not None and tracked is not self.tracked:
+            yield Expired(self._id, excerpts=ceil(first / EXCERPT_EVENTS))
+        if tracked.briefed_at != NEVER_BRIEFED:
+            yield with_scores(unscored_brief(self._id, tracked), tracked)
+            if first is None or tracked.erased or tracked is not self.tracked:
+                first = 0
+            yield from excerpts(self._id, tracked.cascade.events, first)
 
     def save(self, tracked: TrackedCascade, changes: list[Change]) -> None:
         """Add the writes that store `tracked`, which is this one's or has taken its place."""
@@ -101,6 +116,9 @@ class StoredCascade:
             self._overflow,
             tracked.standing,
             tracked.awaits_closing,
+            tracked.reviews,
+            tracked.latest_time,
+            tracked.briefed_at,
         )
 
     def _load(self, head: layout.Head) -> None:
@@ -123,6 +141,9 @@ class StoredCascade:
             frozenset(head.deleted),
             head.standing,
             head.awaits_closing,
+            head.reviews,
+            head.latest_time,
+            head.briefed_at,
         )
 
     def _read_window(self) -> Cascade:
@@ -136,6 +157,8 @@ class StoredCascade:
         tracked = self.tracked
         self._saved_events, self._saved_overflow = len(tracked.cascade.events), tracked.overflow
         self.live = bool(self._saved_events or tracked.evicted_ids) and not tracked.retired
+        window = len(tracked.evicted_ids or tracked.cascade.events)
+        self._published_events = None if tracked.briefed_at == NEVER_BRIEFED else window
         self.waiting = tracked.awaits_closing
         self.memory = _CASCADE_BYTES + _CHECK_BYTES * len(tracked.checks)
         if tracked.evicted_ids is None:
