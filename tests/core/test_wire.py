@@ -39,7 +39,7 @@ def test_integer_ids_lose_no_digit():
 
 
 def test_nulls_and_unknown_fields_are_ignored():
-    assert decode(text=None, profile=None, parent_id=None, lang="en", label=3) == decode()
+    assert decode(text=None, profile=None, parent_id=None, likes=4, label=3) == decode()
 
 
 def test_impossible_profile_counts_are_unknown_or_capped():
