@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rumorwatch.core.source import Source
 
 Format = Annotated[
-    Literal["events", "csv", "x", "bluesky"],
+    Literal["events", "csv", "x", "bluesky", "fact-checks"],
     Option("--format", envvar="RUMORWATCH_FORMAT", help="How a file, a pipe or a feed is written."),
 ]
 _PANEL = "Your own CSV or JSON"
@@ -48,8 +48,9 @@ class Reading:
 
     def open(self, source: str, rejections: Rejections, memory: Path | None = None) -> "Source":
         """`memory` is a folder in which a platform's feed keeps its cursor and its index."""
+        from rumorwatch.sources.fact_checks.entries import HEADINGS
         from rumorwatch.sources.opening import open_source
-        from rumorwatch.sources.spellings import Spellings
+        from rumorwatch.sources.spellings import FIELDS, Spellings
 
         spellings = Spellings.from_options(
             self.column_names or (),
@@ -57,6 +58,7 @@ class Reading:
             self.label_names or (),
             self.time_zone,
             self.time_format,
+            tuple(HEADINGS) if self.file_format == "fact-checks" else FIELDS,
         )
         return open_source(source, rejections, self.file_format, memory, spellings=spellings)
 

@@ -4,11 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import get_args
 
 from rumorwatch.core import wire
 from rumorwatch.core.cascade import MAX_NODES
 from rumorwatch.core.recording import Recording
-from rumorwatch.core.records import Delete, Event, Record, Verdict
+from rumorwatch.core.records import AnyDirective, Delete, Directive, Event, Record, Verdict
 from rumorwatch.core.source import Lines, Reject
 from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.formats import refuse_another_format
@@ -19,6 +20,7 @@ from rumorwatch.sources.times import may_be_compact_date
 from rumorwatch.stream.tracked import TrackedCascade
 
 _LARGEST_EXACT_FLOAT = 2**53
+_DIRECTIVES = [each.__struct_config__.tag for each in get_args(AnyDirective)]
 
 
 def read_batches(
@@ -36,10 +38,14 @@ def read_batches(
             record = wire.decode(raw)  # Many times faster, and enough for most files.
             if not is_respelled and not may_be_compact_date(record.time):
                 return record
+            if isinstance(record, Directive):
+                return record
         except BadRecordError as error:
             fault = error
         if (fields := _fields(raw)) is None:
             raise fault or BadRecordError("not one JSON object")
+        if fault and fields.get("kind") in _DIRECTIVES:
+            raise fault
         is_verdict = fields.get("kind") == "verdict"
         if is_verdict and isinstance(fields.get("label"), bool) and not spellings.labels:
             raise BadRecordError(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rumorwatch.core.wire import MAX_RECORD_BYTES
 from rumorwatch.errors import RumorwatchError
+from rumorwatch.sources.formats import refuse_another_format
 from rumorwatch.sources.lines import blocks, line_batches, name_of
 
 Messages = tuple[list[bytes], Sequence[int]]  # Each with the line on which it starts.
@@ -88,6 +89,7 @@ def _objects(source: Iterable[bytes], longest: int, name: str) -> Iterator[Messa
                 f"or is longer than the limit of {MAX_RECORD_BYTES:,} bytes"
             )
         if len(held) > longest:
+            refuse_another_format(bytes(held[:_HEAD_BYTES]), "", name)
             raise RumorwatchError(
                 f"{name}, line {line}: the object is longer than the limit of {longest:,} bytes"
             )

@@ -14,6 +14,7 @@ from rumorwatch.sources import event_file
 from rumorwatch.sources.audit import audited
 from rumorwatch.sources.datasets.archives import is_archive
 from rumorwatch.sources.datasets.catalog import DATASETS, locate, may_hold_dataset, read_dataset
+from rumorwatch.sources.fact_checks import reading as fact_checks
 from rumorwatch.sources.feeds import bluesky, spreadsheet, x
 from rumorwatch.sources.feeds.memory import FeedMemory, open_memory
 from rumorwatch.sources.feeds.platform import MAX_MESSAGE_BYTES
@@ -23,7 +24,11 @@ from rumorwatch.sources.lines import has_end, name_of
 from rumorwatch.sources.spellings import Spellings
 
 _Reader = Callable[[Path | None, Reject, Spellings], Iterator[Lines]]
-_READERS: dict[str, _Reader] = {"events": event_file.read_batches, "csv": spreadsheet.read_batches}
+_READERS: dict[str, _Reader] = {
+    "events": event_file.read_batches,
+    "csv": spreadsheet.read_batches,
+    "fact-checks": fact_checks.read_batches,
+}
 _FORMATS = (*_READERS, "x", "bluesky")
 _SIMULATED = re.compile(r"simulated(?::(\d{1,9})(?::(\d{1,9}))?)?")
 
@@ -48,7 +53,7 @@ def open_source(
     if spellings and not (file_format in _READERS and (is_file or text == "-")):
         raise RumorwatchError(
             "--column, --kind, --label, --time-zone and --time-format are for a file or a pipe "
-            "of CSV or events"
+            "of CSV, events or fact-checks"
         )
     if text.lower().startswith(("ws://", "wss://")):
         return _live_source(text, reject, file_format, memory)
@@ -92,7 +97,12 @@ def _file_source(
         found = read(path, reject, spellings) if read else read_platform()
         return audited(found, name, spellings if read else None)
 
-    return Source(name, lambda: event_file.by_cascade(batches(), reject), batches)
+    def recordings() -> list[Recording]:
+        if file_format == "fact-checks":
+            raise RumorwatchError("fact-checks hold no cascades; give them to `ingest` or `export`")
+        return event_file.by_cascade(batches(), reject)
+
+    return Source(name, recordings, batches)
 
 
 def _translation(file_format: str, memory: FeedMemory, reject: Reject) -> Translation:

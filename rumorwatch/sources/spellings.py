@@ -70,10 +70,11 @@ class Spellings:
         labels: Iterable[str] = (),
         time_zone: str | None = None,
         time_format: TimeFormat | None = None,
+        fields: tuple[str, ...] = FIELDS,
     ) -> "Spellings":
-        """Each of the first three holds pairs written THEIRS=OURS."""
+        """Each of the first three holds pairs written THEIRS=OURS. Columns become `fields`."""
         return cls(
-            {ours: theirs for theirs, ours in _pairs("--column", columns, FIELDS)},
+            {ours: theirs for theirs, ours in _pairs("--column", columns, fields)},
             {plain(theirs): ours for theirs, ours in _pairs("--kind", kinds, KINDS)},
             {plain(theirs): ours for theirs, ours in _pairs("--label", labels, LABELS)},
             Calendar(None if time_zone is None else zone_named(time_zone), time_format),
@@ -151,7 +152,7 @@ class RecordMaker:
 
     def _value(self, name: str, cell: str) -> object:
         if name in IDS:
-            return _unrounded(name, cell, _ROUNDED)
+            return unrounded(name, cell)
         if name == "time":
             return self._calendar.moment(_time_with_point(name, cell))
         if name == "created_at":  # Beside delays, a date would give no account's age.
@@ -176,7 +177,7 @@ class RecordMaker:
         return cell
 
 
-def _unrounded(name: str, cell: str, rounded: re.Pattern[str]) -> str:
+def unrounded(name: str, cell: str, rounded: re.Pattern[str] = _ROUNDED) -> str:
     if rounded.fullmatch(cell):
         raise BadRecordError(f"`{name}` was rounded to {cell}; format the column as text")
     return cell
@@ -186,4 +187,4 @@ def _time_with_point(name: str, cell: str) -> str:
     """A number loses its thousands separators, and takes a point for its decimal comma."""
     if grouped := _GROUPED_TIME.fullmatch(cell):
         return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
-    return re.sub(r"^(\d+),(?=[\dE+]+$)", r"\1.", _unrounded(name, cell, _ROUNDED_TIME))
+    return re.sub(r"^(\d+),(?=[\dE+]+$)", r"\1.", unrounded(name, cell, _ROUNDED_TIME))

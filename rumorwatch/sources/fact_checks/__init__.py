@@ -1,0 +1,1 @@
+"""Published fact-checks in, and a desk's own verdicts out."""
