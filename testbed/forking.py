@@ -17,6 +17,7 @@ _CONTEXT.set_forkserver_preload(
     [
         "rumorwatch.cli.main",
         "rumorwatch.stream.worker.process",
+        "rumorwatch.stories.on_kafka",
         *(
             m.name
             for m in pkgutil.iter_modules(architectures.__path__, f"{architectures.__name__}.")

@@ -74,6 +74,13 @@ def worker(
             help="Seconds with no progress before it exits.",
         ),
     ] = 180,
+    stories: Annotated[
+        bool,
+        Option(
+            envvar="RUMORWATCH_STORIES",
+            help="Group cascades into stories. The console and `notify` need them.",
+        ),
+    ] = True,
 ) -> None:
     """Score the events in Kafka. Start more workers to scale out."""
     from platformdirs import user_state_path
@@ -82,15 +89,18 @@ def worker(
 
     show_logs(service=True)
     cluster = Cluster(broker, app)
-    engine = scoring.engine(for_feed=True)
+    engine = scoring.engine(for_feed=True, stories=stories)
 
+    from rumorwatch.stories.gist import encoders_of
+    from rumorwatch.stories.on_kafka import StoryStage
     from rumorwatch.stream.worker.process import WorkerSettings, run_worker
 
     folder = state or user_state_path("rumorwatch")
     settings = WorkerSettings(
         folder, host, port, partitions, standbys, session_timeout, stall_timeout, scoring.device
     )
-    run_worker(engine, cluster, settings)
+    second_stage = StoryStage(cluster, encoders_of(engine.model)) if stories else None
+    run_worker(engine, cluster, settings, second_stage)
     os._exit(0)  # All is committed, and taking Python's heap apart would add seconds to a stop.
 
 

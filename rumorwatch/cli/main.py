@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rumorwatch.cli import console, data, demo, ingest, kafka, models, notify, score
+from rumorwatch.cli import console, data, demo, ingest, kafka, models, notify, score, stories
 from rumorwatch.cli.groups import with_groups
 from rumorwatch.cli.terminal import show_logs, stop_with
 from rumorwatch.errors import RumorwatchError
@@ -15,6 +15,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     demo.demo,
     score.score,
+    *stories.COMMANDS,
     *kafka.COMMANDS,
     ingest.ingest,
     notify.notify,

@@ -64,6 +64,10 @@ Report = Annotated[
     Path | None,
     Option(help="Write the curves here, as CSV and a picture.", file_okay=False, metavar="DIR"),
 ]
+KeptState = Annotated[
+    Path | None,
+    Option(help="Keep the cascades here, for the next run.", file_okay=False, metavar="DIR"),
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Speed = Annotated[
     float | None,

@@ -2,13 +2,11 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from rumorwatch.cli import options
+from rumorwatch.cli.desk import FactCheckFiles, file_fact_checks
 from rumorwatch.cli.reading import Reading
 from rumorwatch.cli.scoring import Scoring, explain_results
 from rumorwatch.cli.terminal import Rejections, stderr
@@ -18,32 +16,33 @@ def score(
     reading: Reading,
     scoring: Scoring,
     source: options.Source,
-    state: Annotated[
-        Path | None,
-        Option(help="Keep the cascades here, for the next run.", file_okay=False, metavar="DIR"),
-    ] = None,
+    state: options.KeptState = None,
+    fact_checks: FactCheckFiles = None,
     report: options.Report = None,
 ) -> None:
-    """Score a source with no broker. Prints checks and alerts as JSON lines."""
+    """Score a source with no broker. Prints checks, alerts and any flags as JSON lines."""
     from rumorwatch.core import wire
     from rumorwatch.core.records import Alert, Check, Output
+    from rumorwatch.core.stories import Flag
 
     rejections = Rejections()
     opened = reading.open(source, rejections, state)
     engine = scoring.engine(for_feed=not opened.is_dataset)
 
     from rumorwatch.evaluation.histories import from_state
-    from rumorwatch.stream.embedded import open_pipeline
+    from rumorwatch.stories.embedded import open_stages
 
     seen: Counter[type] = Counter()
 
-    def print_results(outputs: list[Output]) -> None:
-        results = [each for each in outputs if isinstance(each, Check | Alert)]
+    def print_results(outputs: Sequence[Output | Flag]) -> None:
+        results = [each for each in outputs if isinstance(each, Check | Alert | Flag)]
         sys.stdout.buffer.write(wire.encode_lines(results))
         sys.stdout.buffer.flush()
         seen.update(map(type, results))
 
-    with open_pipeline(engine, state) as pipeline:
+    publish = (lambda published: print_results(published.flags)) if fact_checks else None
+    with open_stages(engine, state, publish) as pipeline:
+        file_fact_checks(fact_checks, partial(pipeline.process, deliver=print_results))
         used = opened.feed(partial(pipeline.process, deliver=print_results), rejections)
         pipeline.finish(print_results)
         if used:

@@ -21,14 +21,14 @@ class Scoring:
     rumor_rich: options.RumorRich = False
     device: options.Device = "auto"
 
-    def engine(self, *, for_feed: bool = False) -> "Engine":
+    def engine(self, *, for_feed: bool = False, stories: bool = False) -> "Engine":
         """Only a feed's scores can raise the threshold. A labelled dataset is mostly rumors."""
         from rumorwatch.stream.allocation import tune_memory
         from rumorwatch.stream.loading import load_engine
         from rumorwatch.stream.policy import Policy
 
         points, rumor_rich = options.counts(self.at), self.rumor_rich or not for_feed
-        policy = Policy(self.every, points, self.false_alarms, self.threshold, rumor_rich)
+        policy = Policy(self.every, points, self.false_alarms, self.threshold, rumor_rich, stories)
         engine = load_engine(self.model, policy, self.device)
         tune_memory()
         return engine

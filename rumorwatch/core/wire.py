@@ -83,7 +83,7 @@ class _WireReview(Struct, gc=False):
 _decode_wire = msgspec.json.Decoder(_WireRecord, strict=False).decode
 _decode_review = msgspec.json.Decoder(_WireReview, strict=False).decode
 _decode_kind = msgspec.json.Decoder(_WireKind).decode
-_DIRECTIVES = [each.__struct_config__.tag for each in get_args(AnyDirective)]
+DIRECTIVE_KINDS = [each.__struct_config__.tag for each in get_args(AnyDirective)]
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -99,7 +99,7 @@ def decode(raw: bytes) -> Record:
 
 def _decode_any(raw: bytes) -> Record:
     try:
-        if _decode_kind(raw := raw.removeprefix(BOM_UTF8)).kind in _DIRECTIVES:
+        if _decode_kind(raw := raw.removeprefix(BOM_UTF8)).kind in DIRECTIVE_KINDS:
             return _directive(msgspec.json.decode(raw))
         wire = _decode_wire(raw)
         if wire.kind == "verdict":

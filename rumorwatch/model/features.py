@@ -10,7 +10,8 @@ from rumorwatch.core.cascade import Graph
 
 EARLY_RETWEETS = 10  # A cascade's start, which is where it must be caught.
 
-Row = Column = NDArray[np.float64]
+Row = NDArray[np.float64]
+Column = NDArray[np.float64]
 _SYMBOLS = ("?", "!", "#", "@", "http", "URL")
 
 

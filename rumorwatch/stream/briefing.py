@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from rumorwatch.core.briefs import EXCERPT_EVENTS, Brief, Excerpt
+from rumorwatch.core.briefs import EXCERPT_EVENTS, Brief, Excerpt, Thread
 from rumorwatch.core.records import Event
 from rumorwatch.stream.tracked import IDLE_SECONDS, RETIRED_SECONDS, TrackedCascade
 
@@ -34,9 +34,10 @@ def with_scores(brief: Brief, tracked: TrackedCascade) -> Brief:
     return brief
 
 
-def excerpts(cascade_id: str, events: list[Event], first: int) -> Iterator[Excerpt]:
-    """Those that hold any event from the index `first` on."""
-    if first < len(events):
+def threads_of(cascade_id: str, tracked: TrackedCascade, first: int = 0) -> Iterator[Thread]:
+    """Its brief, and the excerpts that hold any event from the index `first` on."""
+    yield with_scores(unscored_brief(cascade_id, tracked), tracked)
+    if first < len(events := tracked.cascade.events):
         for start in range(first - first % EXCERPT_EVENTS, len(events), EXCERPT_EVENTS):
             some = events[start : start + EXCERPT_EVENTS]
             yield Excerpt(cascade_id, start // EXCERPT_EVENTS, list(map(_in_excerpt, some)))

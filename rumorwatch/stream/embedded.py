@@ -14,13 +14,19 @@ from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.budget import Threshold
 from rumorwatch.stream.engine import Batch, Engine
 from rumorwatch.stream.grading import Ungraded
+from rumorwatch.stream.heartbeat import Heartbeat
 from rumorwatch.stream.state.cache import PartitionState
-from rumorwatch.stream.state.purge import purge, purging
+from rumorwatch.stream.state.purge import purge_cascades, purging
 from rumorwatch.stream.state.rocks import RocksStore, open_database
 from rumorwatch.stream.state.scratch import scratch_folder
+from rumorwatch.stream.state.store import Change
 from rumorwatch.stream.state.view import StateView
 
 Deliver = Callable[[list[Output]], None]
+
+
+def _discard(_outputs: list[Output]) -> None:
+    pass
 
 
 class Pipeline:
@@ -28,7 +34,7 @@ class Pipeline:
 
     def __init__(self, engine: Engine, store: RocksStore) -> None:
         self.engine = engine
-        self.state = PartitionState(store)
+        self.state = PartitionState(store, stories=engine.policy.stories)
         self.ungraded: Counter[Ungraded] = Counter()  # Verdicts that could grade nothing.
         self._store = store
 
@@ -36,7 +42,13 @@ class Pipeline:
     def threshold(self) -> Threshold:
         return self.engine.threshold_in_force(self.state.budget)
 
-    def process(self, records: Sequence[Record], deliver: Deliver) -> list[tuple[int, str]]:
+    @property
+    def heartbeat(self) -> Heartbeat:
+        return Heartbeat.of(0, self.state.ledger, self.engine, self.threshold)
+
+    def process(
+        self, records: Sequence[Record], deliver: Deliver = _discard
+    ) -> list[tuple[int, str]]:
         """Returns the index of each record that was refused, with the reason.
 
         The state is stored after the outputs are delivered, so a crash can repeat a check but not
@@ -46,15 +58,20 @@ class Pipeline:
         self._run(batch, deliver)
         return batch.rejected
 
-    def finish(self, deliver: Deliver) -> None:
+    def finish(self, deliver: Deliver = _discard) -> None:
         """The input has ended, so cascades whose verdicts came first get their closing checks."""
         self._run(self.state.open_last_batch(), deliver)
 
     def _run(self, batch: Batch, deliver: Deliver) -> None:
         self.engine.process([batch])
         deliver(batch.outputs)
-        self._store.write(self.state.close_batch(batch))
+        changes = self.state.close_batch(batch)
+        self._store.write([*changes, *self._pass_on(batch)])
         self.ungraded.update(reason for _, reason in batch.ungraded)
+
+    def _pass_on(self, batch: Batch) -> list[Change]:
+        """Where a second stage takes the batch. Its writes are stored with the first stage's."""
+        return []
 
 
 @contextmanager
@@ -78,5 +95,5 @@ def open_state_folder(folder: Path | None) -> Iterator[Rdict]:
         stack.callback(database.close)
         store = RocksStore(database)
         StateView(store).ledger()  # Refuses a newer format, before anything is rewritten.
-        stack.enter_context(purging(lambda: purge(store), outlives_us=is_kept))
+        stack.enter_context(purging(lambda: purge_cascades(store), outlives_us=is_kept))
         yield database

@@ -4,6 +4,7 @@ import importlib
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from math import inf
+from threading import Lock
 from types import ModuleType
 from typing import NamedTuple, Self
 
@@ -16,6 +17,7 @@ from rumorwatch.model.text.cache import TextCache
 
 Vectors = NDArray[np.float32]
 _RECENT_TEXTS = 50_000
+_ENCODING = Lock()  # The two stages share encoders, whose caches and tokenizers serve one thread.
 
 
 class TextEncoder(nn.Module):
@@ -48,7 +50,8 @@ class TextEncoder(nn.Module):
         present = {row: text for row, text in enumerate(texts) if text}
         vectors = np.zeros((len(texts), self.size), np.float32)
         if present:
-            vectors[list(present)] = self._cached(list(present.values()))
+            with _ENCODING:
+                vectors[list(present)] = self._cached(list(present.values()))
         return vectors
 
 

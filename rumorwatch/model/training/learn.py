@@ -1,6 +1,6 @@
 """Folds new verdicts into a model, with no retraining."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,13 +22,15 @@ from rumorwatch.model.trained import Model, cascade_hash
 MOST_VERDICTS = 5000  # The latest. The time to learn grows with the cube of their number.
 
 
-def learn(model: Model, recordings: Sequence[Recording]) -> Model:
+def learn(model: Model, recordings: Sequence[Recording], withdrawn: Iterable[str] = ()) -> Model:
     """Every verdict teaches, and the sampled harmless ones also set the threshold.
 
     A verdict replaces what the model knew of that cascade, unless that came from a person and this
-    did not. One with no events, or on a training cascade, can only correct a label.
+    did not. One with no events, or on a training cascade, can only correct a label. The verdicts
+    on the `withdrawn` cascades are forgotten.
     """
-    known = {each.name: each for each in model.judged}
+    forgotten = {split_run(cascade_id)[1] for cascade_id in withdrawn}
+    known = {each.name: each for each in model.judged if each.name not in forgotten}
     latest = _latest(recordings, known)
     if not any(r.label and (r.events or model.trained_on(r.cascade_id)) for r in recordings):
         raise RumorwatchError(

@@ -65,7 +65,35 @@ class Cluster:
         return f"{self.app}-cascades-changelog"
 
     @property
+    def briefs(self) -> str:
+        return f"{self.app}-briefs"
+
+    @property
+    def threads(self) -> str:
+        return f"{self.app}-threads"
+
+    @property
+    def stories(self) -> str:
+        return f"{self.app}-stories"
+
+    @property
+    def pages(self) -> str:
+        return f"{self.app}-pages"
+
+    @property
+    def stories_changelog(self) -> str:
+        return f"{self.app}-stories-changelog"
+
+    @property
     def topics(self) -> list[str]:
-        """The events topic is first, since the others take their partition count from it."""
-        results = [self.checks, self.alerts, self.verdicts, self.dead_letters]
-        return [self.events, *results, self.models, self.changelog]
+        """The events topic is first, since others take their partition count from it."""
+        results = [self.checks, self.alerts, self.verdicts, self.dead_letters, self.threads]
+        return [self.events, *results, self.changelog, *self.unpartitioned]
+
+    @property
+    def unpartitioned(self) -> list[str]:
+        return [self.models, self.briefs, self.stories, self.pages, self.stories_changelog]
+
+    @property
+    def compacted(self) -> list[str]:
+        return [self.changelog, self.threads, self.briefs, self.stories, self.stories_changelog]

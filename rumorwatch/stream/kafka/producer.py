@@ -6,7 +6,7 @@ from rumorwatch.core import wire
 from rumorwatch.core.records import Record
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.sending import keyed_by_cascade, sending
-from rumorwatch.stream.kafka.topics import Topics
+from rumorwatch.stream.kafka.topics import Topics, ensure_topics
 
 
 def send(
@@ -21,3 +21,7 @@ def send(
             encoded = ((record.cascade_id, wire.encode(record)) for record in batch)
             deliver(keyed_by_cascade(cluster, topics.partitions, encoded))
             on_sent(len(batch))
+
+
+def send_now(cluster: Cluster, record: Record) -> None:
+    send(cluster, ensure_topics(cluster), [[record]], lambda _: None)

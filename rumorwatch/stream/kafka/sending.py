@@ -9,10 +9,14 @@ from typing import NamedTuple, TypeVar
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
 
-from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.logs import quieten_retries
-from rumorwatch.stream.kafka.topics import explain, partition_of
+from rumorwatch.stream.kafka.topics import (
+    TRANSACTION_SECONDS,
+    KafkaTroubleError,
+    explain,
+    partition_of,
+)
 
 BATCH_BYTES = 900_000  # Under Kafka's default limit of 1 MB.
 _DELIVERY_SECONDS = 60
@@ -29,6 +33,7 @@ class Message(NamedTuple):
 
 Messages = Mapping[Destination, Sequence[Message]]
 Offsets = dict[Destination, range]  # From the first message's offset to the last one's.
+Deliver = Callable[[Messages], Offsets]
 
 
 def keyed_by_cascade(
@@ -50,33 +55,53 @@ async def deliver(producer: AIOKafkaProducer, messages: Messages) -> Offsets:
     return dict(zip(messages, await asyncio.gather(*sends), strict=True))
 
 
+async def transact(producer: AIOKafkaProducer, messages: Messages) -> Offsets:
+    """Write all of these or none."""
+    await producer.begin_transaction()
+    offsets = await deliver(producer, messages)
+    await producer.commit_transaction()
+    return offsets
+
+
+def new_producer(cluster: Cluster, transactional_id: str | None) -> AIOKafkaProducer:
+    """Call it within the event loop that will use it."""
+    return AIOKafkaProducer(
+        **cluster.client_options,
+        enable_idempotence=True,
+        transactional_id=transactional_id,
+        max_batch_size=BATCH_BYTES,
+        retry_backoff_ms=20 if transactional_id else 100,
+        transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
+    )
+
+
 async def close(producer: AIOKafkaProducer) -> None:
     with suppress(KafkaError, TimeoutError):
         await asyncio.wait_for(producer.stop(), 1)
 
 
 @contextmanager
-def sending(cluster: Cluster) -> Iterator[Callable[[Messages], Offsets]]:
-    """`deliver`, for callers with no event loop."""
+def sending(cluster: Cluster, transactional_id: str | None = None) -> Iterator[Deliver]:
+    """`deliver` or, with an id, `transact`, for callers with no event loop."""
 
     async def create() -> AIOKafkaProducer:
-        return AIOKafkaProducer(
-            **cluster.client_options, enable_idempotence=True, max_batch_size=BATCH_BYTES
-        )
+        return new_producer(cluster, transactional_id)
 
     def wait(job: Awaitable[T]) -> T:
         try:
             return runner.run(asyncio.wait_for(job, _DELIVERY_SECONDS))
         except (KafkaError, TimeoutError) as error:
             reason = explain(error) or f"no answer in {_DELIVERY_SECONDS} s"
-            raise RumorwatchError(f"cannot use Kafka at {cluster.brokers}: {reason}") from None
+            raise KafkaTroubleError(f"cannot use Kafka at {cluster.brokers}: {reason}") from None
 
     quieten_retries()
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         producer = runner.run(create())
         try:
             wait(producer.start())
-            yield lambda messages: wait(deliver(producer, messages))
+            yield lambda messages: wait(
+                (transact if transactional_id else deliver)(producer, messages)
+            )
         finally:
             runner.run(close(producer))
 

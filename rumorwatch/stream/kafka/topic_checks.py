@@ -68,7 +68,7 @@ def _needs(cluster: Cluster, name: str, replicas: int) -> Iterator[Need]:
     if replicas > 1:
         yield Need("unclean.leader.election.enable", "false", "false".__eq__, lost)
 
-    if name == cluster.changelog:
+    if name in cluster.compacted:
         tombstones, lag = topics.TOMBSTONE_SECONDS * 1000, topics.COMPACTION_LAG_SECONDS * 1000
         expired = "Kafka would delete live state"
         yield Need("cleanup.policy", "compact", "compact".__eq__, expired, "compact")

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,6 +39,9 @@ SPREAD_SECONDS = 30  # For every broker to hear of a new topic.
 # Deleted text must leave the brokers' disks within a day. The changelog's open segment is closed by
 # the first write after this lag, and can be compacted at once.
 COMPACTION_LAG_SECONDS = 12 * 3600
+# Kafka closes a segment only at a write, and never compacts the open one. So an idle partition is
+# written to this often, or what a delete has erased would stay on the broker's disk.
+IDLE_WRITE_SECONDS = 1800
 # Kafka drops a segment of dead letters when its newest has expired, so these two add up.
 DEAD_LETTER_SECONDS = 19 * 3600
 DEAD_LETTER_SEGMENT_SECONDS = 4 * 3600
@@ -51,11 +54,15 @@ _attempts.addHandler(logging.NullHandler())
 _attempts.propagate = False
 
 
+class KafkaTroubleError(RumorwatchError):
+    """Kafka was away, or refused a request."""
+
+
 @dataclass(frozen=True)
 class Topics:
     partitions: int
     events_id: str  # Kafka's ids tell a topic from an earlier one of the same name.
-    changelog_id: str  # Empty for a user whose ACLs hide that topic.
+    ids: Mapping[str, str]  # Of each topic that this user may see.
 
 
 @lru_cache(maxsize=100_000)
@@ -69,7 +76,9 @@ def explaining_errors(cluster: Cluster) -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
-        raise RumorwatchError(f"cannot use Kafka at {cluster.brokers}: {explain(error)}") from None
+        raise KafkaTroubleError(
+            f"cannot use Kafka at {cluster.brokers}: {explain(error)}"
+        ) from None
 
 
 def lacks_acl(error: Exception) -> bool:
@@ -126,7 +135,13 @@ def ensure_topics(
         for name, settings in creation_settings(cluster, replicas).items():
             try:
                 if not (topic := describe(admin, name)):
-                    _create(admin, name, 1 if name == cluster.models else count, replicas, settings)
+                    _create(
+                        admin,
+                        name,
+                        1 if name in cluster.unpartitioned else count,
+                        replicas,
+                        settings,
+                    )
                 described[name] = topic or wait_for_topic(admin, name)
             except AuthorizationError:
                 if name == cluster.events or name in needed:
@@ -139,14 +154,14 @@ def ensure_topics(
     if partitions not in (None, count):
         raise RumorwatchError(f"{cluster.events} exists with {count} partitions, not {partitions}")
     for name, topic in described.items():
-        if name != cluster.models and len(topic["partitions"]) != count:
+        if name not in cluster.unpartitioned and len(topic["partitions"]) != count:
             raise RumorwatchError(
                 f"{cluster.events} has {count} partitions and {name} has "
                 f"{len(topic['partitions'])}, so cascades would be parted from their state; "
                 "start a new deployment with --app"
             )
     ids = {name: str(topic["topic_id"]) for name, topic in described.items()}
-    return Topics(count, ids[cluster.events], ids.get(cluster.changelog, ""))
+    return Topics(count, ids[cluster.events], ids)
 
 
 def delete_topics(cluster: Cluster) -> None:
@@ -200,12 +215,22 @@ def creation_settings(cluster: Cluster, replicas: int) -> dict[str, dict[str, st
     """By topic. Its other settings are the broker's."""
     # As long as a cascade's own state, so that a late verdict still finds its checks.
     results = {"retention.ms": (IDLE_SECONDS + RETIRED_SECONDS) * 1000}
+    compacted = {
+        "cleanup.policy": "compact",
+        "compression.type": "lz4",
+        "delete.retention.ms": TOMBSTONE_SECONDS * 1000,
+        # Only closed segments are compacted, and a restore reads the open one whole.
+        "segment.bytes": 64 * 1024**2,
+        "segment.ms": COMPACTION_LAG_SECONDS * 1000,
+        "max.compaction.lag.ms": COMPACTION_LAG_SECONDS * 1000,
+    }
     own: dict[str, dict[str, Any]] = {
         # Expiry runs on these timestamps, so they are the broker's and not the producers'.
         cluster.events: {"message.timestamp.type": "LogAppendTime"},
         cluster.checks: results,
         cluster.alerts: results,
         cluster.verdicts: results,
+        cluster.pages: results,
         cluster.dead_letters: {
             "retention.ms": DEAD_LETTER_SECONDS * 1000,
             "segment.ms": DEAD_LETTER_SEGMENT_SECONDS * 1000,
@@ -218,14 +243,12 @@ def creation_settings(cluster: Cluster, replicas: int) -> dict[str, dict[str, st
             "retention.bytes": 8 * MAX_MODEL_BYTES,
             "segment.bytes": MAX_MODEL_BYTES,
         },
-        cluster.changelog: {
-            "cleanup.policy": "compact",
-            "compression.type": "lz4",
-            "delete.retention.ms": TOMBSTONE_SECONDS * 1000,
-            # Only closed segments are compacted, and a restore reads the open one whole.
-            "segment.bytes": 64 * 1024**2,
-            "segment.ms": COMPACTION_LAG_SECONDS * 1000,
-            "max.compaction.lag.ms": COMPACTION_LAG_SECONDS * 1000,
+        **dict.fromkeys(cluster.compacted, compacted),
+        # The stories stage must see every brief, and its clock is these timestamps.
+        cluster.briefs: compacted
+        | {
+            "message.timestamp.type": "LogAppendTime",
+            "min.compaction.lag.ms": COMPACTION_LAG_SECONDS * 1000 // 2,
         },
     }
     common: dict[str, Any] = {"cleanup.policy": "delete"}

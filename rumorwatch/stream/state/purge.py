@@ -18,9 +18,12 @@ PURGE_SECONDS = 6 * 3600
 _PURGED_KEY = b"e"  # The ledger's count of deletes at the last purge. It is this copy's own.
 
 
-def purge(store: RocksStore) -> None:
-    """Rewrite a partition's files, if it has had a delete since they were last rewritten."""
-    deletes = StateView(store).ledger().deletes
+def purge_cascades(store: RocksStore) -> None:
+    purge(store, StateView(store).ledger().deletes)
+
+
+def purge(store: RocksStore, deletes: int) -> None:
+    """Rewrite a store's files, if its count of deletes has changed since the last time."""
     if deletes != int(store.get(_PURGED_KEY) or 0):
         store.rewrite_files()
         store.write([(_PURGED_KEY, b"%d" % deletes)])

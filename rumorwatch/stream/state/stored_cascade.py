@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from rumorwatch.core.briefs import EXCERPT_EVENTS, Expired, Thread
 from rumorwatch.core.cascade import Cascade
-from rumorwatch.stream.briefing import excerpts, unscored_brief, with_scores
+from rumorwatch.stream.briefing import threads_of
 from rumorwatch.stream.overflow import Overflow
 from rumorwatch.stream.state import layout
 from rumorwatch.stream.state.layout import OVERFLOW_PREFIX, WINDOW_PREFIX, Series
@@ -52,10 +52,9 @@ class StoredCascade:
         if first is not None and tracked is not self.tracked:
             yield Expired(self._id, excerpts=ceil(first / EXCERPT_EVENTS))
         if tracked.briefed_at != NEVER_BRIEFED:
-            yield with_scores(unscored_brief(self._id, tracked), tracked)
             if first is None or tracked.erased or tracked is not self.tracked:
                 first = 0
-            yield from excerpts(self._id, tracked.cascade.events, first)
+            yield from threads_of(self._id, tracked, first)
 
     def save(self, tracked: TrackedCascade, changes: list[Change]) -> None:
         """Add the writes that store `tracked`, which is this one's or has taken its place."""

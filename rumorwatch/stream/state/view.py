@@ -4,8 +4,10 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from rumorwatch.core.briefs import Thread
 from rumorwatch.core.cascade import Cascade
 from rumorwatch.core.records import Event
+from rumorwatch.stream.briefing import threads_of
 from rumorwatch.stream.state import layout
 from rumorwatch.stream.state.layout import OVERFLOW_PREFIX, WINDOW_PREFIX, Head, Ledger, Series
 from rumorwatch.stream.state.store import Change, MemoryStore, Store
@@ -31,6 +33,13 @@ class StateView:
     def heads(self) -> Iterator[tuple[str, Head]]:
         for key, value in self._store.scan(layout.HEAD_PREFIX, layout.HEAD_PREFIX):
             yield layout.cascade_id_of(key), layout.decode_head(value)
+
+    def threads(self) -> Iterator[Thread]:
+        """All that the console has been told of the cascades that are here."""
+        for cascade_id, head in self.heads():
+            if head.checks:
+                stored = StoredCascade(self._store, cascade_id)
+                yield from threads_of(cascade_id, stored.tracked)
 
     def head(self, cascade_id: str) -> Head | None:
         value = self._store.get(layout.head_key(cascade_id))

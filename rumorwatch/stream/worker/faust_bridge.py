@@ -27,7 +27,7 @@ from faust.types import TP
 
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.kafka.cluster import Cluster
-from rumorwatch.stream.state.purge import purge
+from rumorwatch.stream.state.purge import purge_cascades
 from rumorwatch.stream.worker.incoming import KafkaRecord
 from rumorwatch.stream.worker.replica import Replica, open_or_discard
 from rumorwatch.stream.worker.settings import OtherSettingsError, require_same_settings
@@ -139,7 +139,7 @@ class Bridge:
                 await asyncio.sleep(1)
             held = assignor.assigned_actives() | assignor.assigned_standbys()
             if TP(self.cluster.changelog, number) in held:
-                await asyncio.to_thread(purge, self.replica(number))
+                await asyncio.to_thread(purge_cascades, self.replica(number))
             elif store.partition_path(number).exists():
                 self.discard(number)
 

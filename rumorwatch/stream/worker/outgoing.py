@@ -7,6 +7,7 @@ from rumorwatch.core import wire
 from rumorwatch.core.records import Alert, Check, Verdict
 from rumorwatch.stream.engine import Batch
 from rumorwatch.stream.kafka.cluster import Cluster
+from rumorwatch.stream.kafka.published import messages_of
 from rumorwatch.stream.kafka.sending import Message, Messages, keyed_by_cascade
 from rumorwatch.stream.kafka.topics import MAX_DEAD_LETTER_BYTES
 from rumorwatch.stream.state.store import Change
@@ -32,6 +33,10 @@ def outgoing(
         messages[cluster.dead_letters, number].append(
             _dead_letter(cluster, number, message, reason)
         )
+    if batch.briefs:
+        messages[cluster.briefs, 0] = messages_of(batch.briefs)
+    if batch.threads:
+        messages[cluster.threads, number] = messages_of(batch.threads)
     messages[cluster.changelog, number] = [Message(*change) for change in changes]
     return messages
 

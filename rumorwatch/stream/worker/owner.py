@@ -12,6 +12,7 @@ from threading import Event, Thread
 from aiokafka.errors import KafkaError
 
 from rumorwatch.stream.engine import Engine
+from rumorwatch.stream.heartbeat import Heartbeat
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.topics import Topics
 from rumorwatch.stream.state.cache import CACHE_BYTES
@@ -71,6 +72,18 @@ class PartitionOwner:
     def _live(self) -> list[Partition]:
         # The copy is for the threads that serve the metrics and report the feed's scores.
         return [each for each in self._partitions.copy().values() if isinstance(each, Partition)]
+
+    def leads(self) -> bool | None:
+        """Whether it holds partition 0, and so runs the stories stage. None during a rebalance."""
+        return any(each.number == 0 for each in self._live) if self.ready else None
+
+    def heartbeats(self, trouble: str | None) -> list[Heartbeat]:
+        beats = []
+        for partition in self._live:
+            ledger, engine, threshold, _ = partition.snapshot
+            beats.append(beat := Heartbeat.of(partition.number, ledger, engine, threshold))
+            beat.lag, beat.trouble = partition.lag, trouble
+        return beats
 
     def note_progress(self) -> None:
         self.last_progress = time.monotonic()
@@ -169,7 +182,8 @@ class PartitionOwner:
                     lag = {each.number: max(ends[each.number] - each.position, 0) for each in live}
                     self.metrics.set_lag(lag)
                     for partition in live:
-                        partition.caught_up = not lag[partition.number]
+                        partition.lag = lag[partition.number]
+                        partition.caught_up = not partition.lag
                     if not any(lag.values()):
                         self.note_progress()
                     await self._publish_offsets()

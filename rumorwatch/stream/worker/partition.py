@@ -79,12 +79,17 @@ class Partition:
     ) -> None:
         self.number, self.cluster, self.engine = number, cluster, engine
         self._replica = replica
-        self._state = PartitionState(replica, cache_bytes)
+        self._state = PartitionState(replica, cache_bytes, stories=engine.policy.stories)
         self.ledger = ledger = self._state.ledger
         if ledger.partitions not in (0, topics.partitions):
             raise RumorwatchError(
                 f"the state was built for {ledger.partitions} partitions and {cluster.events} now "
                 f"has {topics.partitions}; start a new deployment with --app"
+            )
+        if ledger.is_briefed and not engine.policy.stories:
+            raise RumorwatchError(
+                f"{cluster.app} has stories, which would miss deletes under --no-stories; "
+                "leave that out, or start a new deployment with --app"
             )
         ledger.partitions = self._state.budget.partitions = topics.partitions
         if ledger.log != topics.events_id:
@@ -92,6 +97,7 @@ class Partition:
         self.position = ledger.next_offset  # Where reading goes on, past any transaction markers.
         self.published_offset: int | None = None  # The group's, for tools that watch lag.
         self.caught_up = False
+        self.lag = 0
         self.snapshot = self._copy()
         self._next_offset = ledger.next_offset  # Just after the last record that was loaded.
         self._unsaved_since = 0.0

@@ -6,25 +6,28 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import Any, Protocol
 
 from aiokafka.errors import KafkaError
 from filelock import FileLock, Timeout
+from prometheus_client import CollectorRegistry
 
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.engine import Engine
+from rumorwatch.stream.heartbeat import Heartbeat
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.logs import quieten_retries
 from rumorwatch.stream.kafka.topic_checks import check_topics
 from rumorwatch.stream.kafka.topics import Topics, ensure_topics, explain
 from rumorwatch.stream.state.store import DamagedStateError
 from rumorwatch.stream.status import serving_status
+from rumorwatch.stream.worker.heartbeats import send_heartbeats
 from rumorwatch.stream.worker.owner import PartitionOwner
 
 logger = logging.getLogger(__name__)
@@ -46,7 +49,20 @@ class WorkerSettings:
     device: str = "cpu"  # For models that are rolled out.
 
 
-def run_worker(engine: Engine, cluster: Cluster, settings: WorkerSettings) -> None:
+class SecondStage(Protocol):
+    """The stories stage, as the worker that hosts it sees it."""
+
+    trouble: str | None
+
+    def register(self, registry: CollectorRegistry) -> None: ...
+
+    def run(self, topics: Topics, parent: Path, leads: Callable[[], bool | None]) -> None:
+        """It never returns. It works, in a folder under `parent`, while this worker leads."""
+
+
+def run_worker(
+    engine: Engine, cluster: Cluster, settings: WorkerSettings, stories: SecondStage | None
+) -> None:
     """Work until SIGTERM or SIGINT. Raises if the worker cannot go on."""
     quieten_retries()
     topics = ensure_topics(cluster, settings.partitions, needed=cluster.topics)
@@ -54,9 +70,9 @@ def run_worker(engine: Engine, cluster: Cluster, settings: WorkerSettings) -> No
     # Faust would take a relative folder to lie inside itself.
     with _own_folder(settings.data.resolve() / cluster.app) as (slot, folder):
         port = FIRST_PORT + slot if settings.port is None else settings.port
-        folder = _folder_for_changelog(folder, topics.changelog_id)
+        folder = _folder_for_changelog(folder, topics.ids[cluster.changelog])
         try:
-            asyncio.run(_work(engine, cluster, topics, settings, folder, port))
+            asyncio.run(_work(engine, cluster, topics, settings, stories, folder, port))
         except DamagedStateError as error:
             shutil.rmtree(folder)
             raise RumorwatchError(f"{error}; the next start restores it from Kafka") from None
@@ -71,6 +87,7 @@ async def _work(
     cluster: Cluster,
     topics: Topics,
     settings: WorkerSettings,
+    stories: SecondStage | None,
     folder: Path,
     port: int,
 ) -> None:
@@ -87,6 +104,8 @@ async def _work(
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, asked_to_stop.set)
     Thread(target=_watchdog, args=(owner, settings.stall_timeout), daemon=True).start()
+    if stories is not None:
+        _start_stories(stories, owner, cluster, topics, folder.parent)
 
     with serving_status(
         settings.host, port, owner.metrics.registry, lambda: _trouble(owner)
@@ -101,6 +120,26 @@ async def _work(
     for task in finished:
         task.result()
     logger.info("stopped")
+
+
+def _start_stories(
+    stories: SecondStage, owner: PartitionOwner, cluster: Cluster, topics: Topics, folder: Path
+) -> None:
+    loop = asyncio.get_running_loop()
+
+    def run() -> None:
+        try:
+            stories.run(topics, folder, owner.leads)
+        except Exception as error:
+            loop.call_soon_threadsafe(owner.fail, error)
+
+    def heartbeats() -> list[Heartbeat]:
+        is_stuck = time.monotonic() - owner.last_progress > _UNHEALTHY_SECONDS
+        return owner.heartbeats("A worker is stuck" if is_stuck else stories.trouble)
+
+    stories.register(owner.metrics.registry)
+    Thread(target=run, daemon=True).start()
+    Thread(target=send_heartbeats, args=(cluster, heartbeats), daemon=True).start()
 
 
 async def _leave(owner: PartitionOwner) -> None:

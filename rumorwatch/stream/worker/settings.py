@@ -35,6 +35,7 @@ def settings_of(engine: Engine) -> str:
     else:
         words.append(f"--false-alarms {policy.false_alarms}")
         words += ["--rumor-rich"] if policy.rumor_rich else []
+    words += [] if policy.stories else ["--no-stories"]
     return f"{' '.join(words)} (state format {FORMAT})"
 
 

@@ -5,20 +5,20 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 
-from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
 
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.kafka import sending
 from rumorwatch.stream.kafka.cluster import Cluster
-from rumorwatch.stream.kafka.sending import BATCH_BYTES, Destination, Message, Messages
-from rumorwatch.stream.kafka.topics import TRANSACTION_SECONDS, explain, lacks_acl
+from rumorwatch.stream.kafka.sending import Destination, Message, Messages
+from rumorwatch.stream.kafka.topics import (
+    IDLE_WRITE_SECONDS,
+    explain,
+    lacks_acl,
+)
 from rumorwatch.stream.state import layout
 from rumorwatch.stream.worker import blocks
 
-# Kafka closes a segment only at a write, and never compacts the open one. So an idle partition
-# repeats its claim this often, or what a delete has erased would stay on the broker's disk.
-IDLE_CLAIM_SECONDS = 1800
 _CLAIM = Message(layout.CLAIM_KEY, b"")
 
 
@@ -38,13 +38,7 @@ class Writer:
 
     def __init__(self, cluster: Cluster, block: range) -> None:
         self.block, self._changelog = block, cluster.changelog
-        self._producer = AIOKafkaProducer(
-            **cluster.client_options,
-            transactional_id=f"{cluster.app}-{block[0]}to{block[-1]}",
-            max_batch_size=BATCH_BYTES,
-            retry_backoff_ms=20,
-            transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
-        )
+        self._producer = sending.new_producer(cluster, f"{cluster.app}-{block[0]}to{block[-1]}")
 
     async def start(self) -> None:
         """From now on the broker refuses any earlier writer of this block."""
@@ -55,9 +49,7 @@ class Writer:
 
         Raises ProducerFenced if any of its partitions has been claimed since.
         """
-        await self._producer.begin_transaction()
-        offsets = await sending.deliver(self._producer, messages)
-        await self._producer.commit_transaction()
+        offsets = await sending.transact(self._producer, messages)
         return {n: some[-1] for (topic, n), some in offsets.items() if topic == self._changelog}
 
     async def close(self) -> None:
@@ -96,7 +88,7 @@ class Writers:
     async def commit(self, by_partition: Mapping[int, Messages]) -> dict[int, int]:
         """Each block's messages in one transaction. Returns each partition's changelog offset."""
         now = time.monotonic()
-        idle = (n for n, last in self._last_written.items() if now - last > IDLE_CLAIM_SECONDS)
+        idle = (n for n, last in self._last_written.items() if now - last > IDLE_WRITE_SECONDS)
         by_partition = {**self._claims(idle), **by_partition}
         commits = {}
         for writer in self.each:

@@ -23,7 +23,7 @@ def topics_holding(broker, cluster, text):
 
 
 def repeat_claims_often():
-    writer.IDLE_CLAIM_SECONDS = 1
+    writer.IDLE_WRITE_SECONDS = 1
 
 
 def test_deleted_text_leaves_an_idle_changelog_and_the_dead_letters(broker, deployment, model_file):

@@ -34,7 +34,7 @@ class Worker:
     """One partition."""
 
     def __init__(self, engine, records, arrivals=None, cache_bytes=10**9, number=0, partitions=1):
-        self.log, self.number, self._topics = [], number, Topics(partitions, "e", "c")
+        self.log, self.number, self._topics = [], number, Topics(partitions, "e", {})
         for record, arrival in zip(records, arrivals or [0] * len(records), strict=True):
             self.append(record, arrival)
         self.engine, self.store, self.outputs, self.changelog = engine, Replica(), [], []

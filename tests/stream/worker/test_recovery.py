@@ -109,7 +109,7 @@ def test_the_copy_of_a_changelog_that_is_gone_is_removed(deployment, tmp_path):
         recreate(deployment, deployment.cluster.changelog)
         assert deployment.start_worker(state=tmp_path / "state").wait_until_ready().stop() == 0
     (copy,) = (tmp_path / "state").rglob("changelog-*")
-    assert copy.name.endswith(deployment.topics.changelog_id)
+    assert copy.name.endswith(deployment.topics.ids[deployment.cluster.changelog])
 
 
 def hang_in_commits():
