@@ -15,7 +15,7 @@ from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.formats import refuse_another_format
 from rumorwatch.sources.json_objects import message_batches, without_lone_surrogates
 from rumorwatch.sources.lines import name_of
-from rumorwatch.sources.spellings import FIELDS, IDS, PROFILE, RecordMaker, Spellings
+from rumorwatch.sources.spellings import FIELDS, IDS, OF_POSTS, PROFILE, RecordMaker, Spellings
 from rumorwatch.sources.times import may_be_compact_date
 from rumorwatch.stream.tracked import TrackedCascade
 
@@ -92,6 +92,10 @@ def _cells(fields: dict[str, object], paths: dict[str, str]) -> dict[str, str]:
             value = value.get(key) if isinstance(value, dict) else None
         if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_EXACT_FLOAT:
             value = int(value)  # pandas writes 7 as 7.0 in a column that has gaps.
+        if name == "links" and isinstance(value, list):
+            value = " ".join(link for link in value if isinstance(link, str))
+        if name in OF_POSTS and not isinstance(value, str):
+            continue  # Producers may have fields of their own with these names.
         if name not in PROFILE and isinstance(value, list | dict):
             raise BadRecordError(f"`{name}` is a list or an object, not one value")
         if isinstance(value, bool) and name in IDS:

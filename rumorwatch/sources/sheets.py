@@ -14,7 +14,7 @@ from rumorwatch.core.wire import MAX_RECORD_BYTES
 from rumorwatch.errors import BadRecordError, RumorwatchError
 from rumorwatch.sources.formats import refuse_another_format
 from rumorwatch.sources.lines import line_batches
-from rumorwatch.sources.spellings import IDS, PROSE, plain
+from rumorwatch.sources.spellings import IDS, PROFILE, PROSE, plain
 
 logger = logging.getLogger(__name__)
 
@@ -213,4 +213,5 @@ class Sheet(ABC, Generic[T]):
 
 
 def _column(heading: str) -> str:
-    return plain(heading).removeprefix("profile_")
+    field = (column := plain(heading)).removeprefix("profile_")
+    return field if field in PROFILE else column

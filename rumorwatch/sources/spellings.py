@@ -22,7 +22,16 @@ IDS = ("cascade_id", "id", "user_id", "parent_id")
 PROFILE = Profile.__struct_fields__
 PROSE = ("text", "note")
 _OF_VERDICTS = ("label", "story", "reviewer", "note", "url", "sampled")
-FIELDS = tuple(dict.fromkeys((*REQUIRED, *IDS, "text", *PROFILE, *_OF_VERDICTS)))
+OF_POSTS = ("url", "handle", "lang", "links")
+FIELDS = tuple(dict.fromkeys((*REQUIRED, *IDS, "text", *PROFILE, *OF_POSTS, *_OF_VERDICTS)))
+_SOMETIMES = {*_OF_VERDICTS, *OF_POSTS}
+# Which of those each kind keeps. A repost's are copies, which would outlive the source's delete.
+_KEPT = {
+    "post": OF_POSTS,
+    "reply": ("url", "handle"),
+    "quote": ("url", "handle"),
+    "verdict": _OF_VERDICTS,
+}
 _OPTIONAL = ("parent_id", *PROFILE, "sampled")  # Those that can be unreadable.
 _FLAGS = ("verified", "geo_enabled", "sampled")
 
@@ -40,6 +49,8 @@ _USUAL_LABELS = {label: label for label in LABELS} | {
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0"], False
 )
+# Links stand between spaces, commas, semicolons or bars, or in a list as Python or JSON writes it.
+_LINK = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?:|'[,\]])[^\s"|])+""")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _ROUNDED_TIME = re.compile(r"\d(?:[.,]\d{1,8})?[eE]\+\d\d")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*")  # noqa: RUF001
@@ -128,7 +139,7 @@ class RecordMaker:
         profile: dict[str, object] = {}
         unread = []
         for name, cell in cells.items():
-            if kind == "verdict" or name not in _OF_VERDICTS:
+            if name not in _SOMETIMES or name in _KEPT.get(kind, ()):
                 try:
                     (profile if name in PROFILE else fields)[name] = self._value(name, cell)
                 except (BadRecordError, ValueError):
@@ -167,6 +178,10 @@ class RecordMaker:
             if not isfinite(count):
                 raise ValueError(cell)
             return count
+        if name == "handle":
+            return cell.removeprefix("@")
+        if name == "links":
+            return _LINK.findall(cell)
         if name == "label":
             if (label := self._labels.get(plain(cell))) is None:
                 raise BadRecordError(

@@ -9,11 +9,22 @@ from rumorwatch.core.records import MAX_ID_LENGTH, Event, Profile
 from rumorwatch.core.wire import epoch_seconds
 from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.feeds.bluesky_records import POST, REPOST, Post
-from rumorwatch.sources.feeds.platform import Id, Item, Skipped, known_count, length, parse
+from rumorwatch.sources.feeds.platform import (
+    Id,
+    Item,
+    Skipped,
+    known_count,
+    length,
+    parse,
+    short_name,
+)
+
+_UNVERIFIED_HANDLE = "handle.invalid"
 
 
 class _Account(Struct, rename="camel"):
     did: Id
+    handle: str | None = None
     display_name: str | None = None
     description: str | None = None
     created_at: str | None = None
@@ -90,7 +101,9 @@ def _items(view: _View) -> Iterator[Item]:
             raise BadRecordError(f"{view.uri!r:.100} is not a post's URI, or has no `indexedAt`")
         time = epoch_seconds(view.indexed_at, "indexedAt")
         profile = view.author.profile() if view.author else None
-        yield from view.record.events(view.uri, did, time, profile)
+        handle = short_name(view.author.handle) if view.author else None
+        handle = None if handle == _UNVERIFIED_HANDLE else handle
+        yield from view.record.events(view.uri, did, time, profile, handle)
     elif view.post and view.post.uri and (reason := view.reason) and (by := reason.by):
         subject = view.post.uri
         prefix = f"at://{by.did}/{REPOST}/"

@@ -1,18 +1,30 @@
 """Bluesky's records of posts and reposts, which Jetstream and the API both carry."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Raw, Struct, field, json
 
 from rumorwatch.core.records import Event, Profile
+from rumorwatch.core.wire import usable_links
 from rumorwatch.errors import BadRecordError
-from rumorwatch.sources.feeds.platform import MAX_TEXT_LENGTH, Id, Text, parse, placed
+from rumorwatch.sources.feeds.platform import (
+    MAX_TEXT_LENGTH,
+    Id,
+    T,
+    Text,
+    parse,
+    placed,
+    short_name,
+)
 
 COLLECTIONS = "app.bsky.feed."
 POST = f"{COLLECTIONS}post"
 REPOST = f"{COLLECTIONS}repost"
 _QUOTES = ("app.bsky.embed.record", "app.bsky.embed.recordWithMedia")
-_NO_EMBED = Raw(b"null")
+_ABSENT = Raw(b"null")
+_WEB = ("https://", "http://")
+# The app's GIF picker makes link cards, and posts that share a GIF share no claim.
+_GIFS = ("https://media.tenor.com/", "https://static.klipy.com/")
 
 
 class Link(Struct):
@@ -25,6 +37,7 @@ class _Embedded(Struct):
 
 
 class _Card(Struct):
+    uri: str | None = None
     title: str | None = None
     description: str | None = None
 
@@ -56,7 +69,31 @@ class _Embed(Struct):
         return uri if uri and f"/{POST}/" in uri else None  # Lists and feeds are embedded too.
 
 
+class _Feature(Struct):
+    uri: str | None = None  # Mentions and tags have none.
+
+
+class _Facet(Struct):
+    features: list[_Feature] = []
+
+
 _decode_embed = json.Decoder(_Embed | None).decode
+_decode_facets = json.Decoder(list[_Facet] | None).decode
+_decode_languages = json.Decoder(list[str] | None).decode
+
+
+def _optional(decode: Callable[[Raw], T | None], raw: Raw) -> T | None:
+    """Any client may write anything, such as our names for other things. The post still counts."""
+    try:
+        return None if raw is _ABSENT else parse(decode, raw, "")
+    except BadRecordError:
+        return None
+
+
+def _address(uri: str) -> str:
+    """A post's page. It names the account by its DID, which Jetstream gives and never changes."""
+    did, _, key = uri.removeprefix("at://").partition(f"/{POST}/")
+    return f"https://bsky.app/profile/{did}/post/{key}"
 
 
 class _Thread(Struct):
@@ -67,18 +104,36 @@ class _Thread(Struct):
 class Post(Struct):
     text: Text | None = None
     reply: _Thread | None = None
-    embed: Raw = _NO_EMBED
+    embed: Raw = _ABSENT
+    facets: Raw = _ABSENT
+    langs: Raw = _ABSENT
 
     def events(
-        self, uri: str, did: str, time: float, profile: Profile | None = None
+        self,
+        uri: str,
+        did: str,
+        time: float,
+        profile: Profile | None = None,
+        handle: str | None = None,
     ) -> Iterator[Event]:
         root, parent = (self.reply.root.uri, self.reply.parent.uri) if self.reply else (None, None)
-        try:
-            embed = parse(_decode_embed, self.embed, "an embed") or _Embed()
-        except BadRecordError:  # Anyone may define an embed, with our names for other things.
-            embed = _Embed()
-        own = Event("post", uri, uri, did, time, None, self._text_with(embed), profile)
-        return placed(own, root, parent, embed.quoted())
+        embed = _optional(_decode_embed, self.embed) or _Embed()
+        text, quoted = self._text_with(embed), embed.quoted()
+        own = Event("post", uri, uri, did, time, None, text, profile, _address(uri), handle)
+        if root is None or quoted is not None:
+            languages = _optional(_decode_languages, self.langs)
+            own.lang = short_name(languages[0]) if languages else None
+            own.links = self._links(embed, quoted)
+        return placed(own, root, parent, quoted)
+
+    def _links(self, embed: _Embed, quoted: str | None) -> list[str] | None:
+        found: list[str | None] = [_address(quoted)] if quoted else []
+        if card := (embed.media or embed).external:
+            found.append(card.uri)
+        for facet in _optional(_decode_facets, self.facets) or ():
+            found += [feature.uri for feature in facet.features]
+        pages = [uri for uri in found if uri and uri.startswith(_WEB) and not uri.startswith(_GIFS)]
+        return usable_links(pages) if pages else None
 
     def _text_with(self, embed: _Embed) -> str | None:
         """Many posts make their claim only in a link's card or in a picture."""

@@ -56,7 +56,7 @@ class Compliance:
     def _admitted(self, event: Event) -> Event:
         if self._platform.has_loose_ids:
             event = self._with_firm_ids(event)
-        if event.text or event.profile:
+        if event.text or event.profile or event.url:
             self._memory.note(event, self._platform.id_prefix(event.user_id))
             if self._memory.is_removed(event.id, event.user_id, event.time):
                 return event.erased()

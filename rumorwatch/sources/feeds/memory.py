@@ -87,7 +87,7 @@ class FeedMemory:
         return next((row[0] for row in self._rows(query, stable_hash(reply_id))), None)
 
     def events_of(self, user_id: str, id_prefix: str) -> list[tuple[str, str]]:
-        """The cascade and the id of each event of this account that had a text or a profile."""
+        """The cascade and the id of each event of this account that had anything to erase."""
         query = "SELECT DISTINCT cascade_id, short_id FROM places WHERE account = ?"
         rows = self._rows(query, stable_hash(user_id))
         return [(cascade_id or id_prefix + short, id_prefix + short) for cascade_id, short in rows]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import msgspec
 from msgspec import structs
 
-from rumorwatch.core.records import MAX_COUNT, MAX_ID_LENGTH, Event
+from rumorwatch.core.records import MAX_COUNT, MAX_ID_LENGTH, Event, Kind
 from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.json_objects import without_lone_surrogates
 
@@ -93,9 +93,21 @@ def placed(
     if thread is None or quoted is not None:
         yield post
     if thread is not None:
-        yield structs.replace(post, kind="reply", cascade_id=thread, parent_id=parent)
-    if quoted not in (None, thread):
-        yield structs.replace(post, kind="quote", cascade_id=quoted, parent_id=quoted)
+        yield _joining(post, "reply", thread, parent)
+    if quoted is not None and quoted != thread:
+        yield _joining(post, "quote", quoted, quoted)
+
+
+def _joining(post: Event, kind: Kind, cascade_id: str, parent_id: str | None) -> Event:
+    """Only a source post's language and links are used."""
+    return structs.replace(
+        post, kind=kind, cascade_id=cascade_id, parent_id=parent_id, lang=None, links=None
+    )
+
+
+def short_name(name: str | None) -> str | None:
+    """A handle or a language, if an event can hold it."""
+    return name if name and len(name) <= MAX_ID_LENGTH else None
 
 
 def known_count(count: int | None) -> float | None:

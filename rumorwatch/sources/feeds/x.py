@@ -20,8 +20,9 @@ from rumorwatch.sources.feeds.platform import (
     StandIn,
     parse,
     placed,
+    short_name,
 )
-from rumorwatch.sources.feeds.x_objects import AnyId, OldTweet, Post, User, seconds
+from rumorwatch.sources.feeds.x_objects import AnyId, OldTweet, Post, User, address, seconds
 
 _EXPECTED = "an object of X's API"
 _RETWEET = re.compile(r"RT @(\w{1,50}): (.*)", re.DOTALL)
@@ -159,7 +160,12 @@ class _Page:
         )
         author, time = self._users.get(author_id), min(_time_in(root) or own.time, own.time)
         profile = author.profile() if author else None
-        return [StandIn(Event("post", root, root, author_id, time, None, text, profile))]
+        post = Event(
+            "post", root, root, author_id, time, None, text, profile, address(root), handle
+        )
+        post.lang = own.lang
+        post.links = [link for link in own.links or () if link != post.url] or None
+        return [StandIn(post)]
 
     def _as_root(self, post: Post) -> Event:
         if post.id is None or post.author_id is None or post.created_at is None:
@@ -177,6 +183,10 @@ class _Page:
             seconds(post.created_at),
             text=unescape(text) if text else None,  # X writes &, < and > as entities.
             profile=author.profile() if author else None,
+            url=address(first_id),
+            handle=short_name(author.username) if author else None,
+            lang=post.language(),
+            links=post.links(),
         )
 
 

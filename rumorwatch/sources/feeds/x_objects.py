@@ -3,18 +3,24 @@
 X has renamed "tweet" to "post" in some field names, and recordings have either.
 """
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct, field
 
 from rumorwatch.core.records import Profile
-from rumorwatch.core.wire import epoch_seconds
+from rumorwatch.core.wire import epoch_seconds, usable_links
 from rumorwatch.errors import BadRecordError
-from rumorwatch.sources.feeds.platform import Id, Text, known_count, length
+from rumorwatch.sources.feeds.platform import Id, Text, known_count, length, short_name
 from rumorwatch.sources.times import Calendar
 
 AnyId = Id | int
 _CALENDAR = Calendar()
+_POST_ADDRESS = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/[\w/]+?/status(?:es)?/(\d+)")
+# X has two outdated codes, and several for posts with no words.
+_LANGUAGES = {"in": "id", "iw": "he"} | dict.fromkeys(
+    ["und", "zxx", "art", "qam", "qct", "qht", "qme", "qst"]
+)
 
 
 class _Counts(Struct):
@@ -56,12 +62,18 @@ class User(Struct):
             return None
 
 
-class _Note(Struct):
-    text: Text | None = None
+class _Url(Struct):
+    expanded_url: str | None = None
 
 
 class _Entities(Struct):
     mentions: list[User] = []
+    urls: list[_Url] | None = None
+
+
+class _Note(Struct):
+    text: Text | None = None
+    entities: _Entities | None = None
 
 
 class Post(Struct):
@@ -74,6 +86,7 @@ class Post(Struct):
     created_at: str | None = None
     conversation_id: AnyId | None = None
     text: Text | None = None
+    lang: str | None = None
     note_tweet: _Note | None = None
     note_post: _Note | None = None
     entities: _Entities | None = None
@@ -92,10 +105,26 @@ class Post(Struct):
         history = self.edit_history_post_ids or self.edit_history_tweet_ids
         return [str(each) for each in history] if history else [str(self.id)]
 
+    def language(self) -> str | None:
+        return short_name(_LANGUAGES.get(self.lang or "", self.lang))
+
+    def links(self) -> list[str] | None:
+        """The quoted post comes first. Its own pictures and its "read more" lead to itself."""
+        found = [address(each.versions[0]) for each in self.references if each.type == "quoted"]
+        note = self.note_post or self.note_tweet
+        for entities in filter(None, [self.entities, note.entities if note else None]):
+            for url in filter(None, (each.expanded_url for each in entities.urls or ())):
+                if not (post := _POST_ADDRESS.match(url)):
+                    found.append(url)
+                elif post[1] not in (str(self.id), *self.versions):
+                    found.append(address(post[1]))
+        return usable_links(found)
+
 
 class _OldUser(Struct):
     id: AnyId | float | None = None
     id_str: Id | None = None
+    screen_name: str | None = None
     name: str | None = None
     description: str | None = None
     created_at: str | None = None
@@ -111,6 +140,7 @@ class _OldUser(Struct):
         return User(
             id=exact_id(self.id_str, self.id),
             name=self.name,
+            username=self.screen_name,
             description=description,
             created_at=self.created_at,
             verified=self.verified,
@@ -121,6 +151,7 @@ class _OldUser(Struct):
 
 class _Extended(Struct):
     full_text: Text | None = None
+    entities: _Entities | None = None
 
 
 class _History(Struct):
@@ -136,6 +167,8 @@ class OldTweet(Struct):
     created_at: str | None = None
     text: Text | None = None
     full_text: Text | None = None
+    lang: str | None = None
+    entities: _Entities | None = None
     extended_tweet: _Extended | None = None
     retweeted_status: "OldTweet | None" = None
     quoted_status: "OldTweet | None" = None
@@ -149,7 +182,7 @@ class OldTweet(Struct):
         author = self.user.as_v2() if self.user else None
         own_id = exact_id(self.id_str, self.id)
         parent = exact_id(self.in_reply_to_status_id_str, self.in_reply_to_status_id)
-        longest = self.extended_tweet.full_text if self.extended_tweet else None
+        extended = self.extended_tweet or _Extended()
         return Post(
             id=own_id,
             type=reference,
@@ -157,7 +190,9 @@ class OldTweet(Struct):
             author=author,
             created_at=self.created_at,
             conversation_id=parent or own_id,  # It names no thread. The index knows the parent's.
-            text=longest or self.full_text or self.text,
+            text=extended.full_text or self.full_text or self.text,
+            lang=self.lang,
+            entities=extended.entities or self.entities,
             referenced_tweets=list(self._references(parent)),
             edit_history_tweet_ids=self.edit_history.edit_tweet_ids if self.edit_history else None,
         )
@@ -171,6 +206,11 @@ class OldTweet(Struct):
             yield self.quoted_status.as_v2("quoted")
         elif quoted := exact_id(self.quoted_status_id_str, self.quoted_status_id):
             yield Post(quoted, "quoted")
+
+
+def address(post_id: str) -> str:
+    """A post's page. It has no handle in it, so that every link to the post is spelled alike."""
+    return f"https://x.com/i/web/status/{post_id}"
 
 
 def exact_id(as_text: str | None, as_number: AnyId | float | None) -> str | None:

@@ -26,9 +26,11 @@ IN_THREAD = {"root": link(1), "parent": link(1)}
 WITH_MEDIA = {"$type": "app.bsky.embed.recordWithMedia", "record": {"record": link(1)}}
 
 
-def event(kind, root, number, parent=None, text=None, collection=POST):
+def event(kind, root, number, parent=None, text=None, collection=POST, quoted=None):
     own, user = uri(number, collection), f"did:plc:user{number}"
-    return Event(kind, uri(root), own, user, START + number, parent, text)
+    url = None if kind == "repost" else f"https://bsky.app/profile/{user}/post/key{number}"
+    links = [f"https://bsky.app/profile/did:plc:user{quoted}/post/key{quoted}"] if quoted else None
+    return Event(kind, uri(root), own, user, START + number, parent, text, url=url, links=links)
 
 
 @pytest.mark.parametrize("wire", [dict, framed])
@@ -52,7 +54,7 @@ def test_both_formats_give_the_same_cascades(wire, tmp_path, caplog):
             event("repost", 1, 2, uri(1), collection=REPOST),
             event("repost", 1, 3, uri(2, REPOST), collection=REPOST),
             event("reply", 1, 4, uri(1), "really?"),
-            event("post", 5, 5, text="look"),
+            event("post", 5, 5, text="look", quoted=1),
             event("quote", 1, 5, uri(1), "look"),
             event("post", 6, 6, text="my list"),
         ],
