@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from rumorwatch.cli import console, data, demo, ingest, kafka, models, notify, score, stories
+from rumorwatch.cli import (
+    console,
+    data,
+    demo,
+    ingest,
+    kafka,
+    models,
+    notify,
+    score,
+    stories,
+    verdicts,
+)
 from rumorwatch.cli.groups import with_groups
 from rumorwatch.cli.terminal import show_logs, stop_with
 from rumorwatch.errors import RumorwatchError
@@ -21,6 +32,7 @@ for command in (
     notify.notify,
     console.console,
     data.export,
+    verdicts.verdicts,
     data.fetch,
     *models.COMMANDS,
 ):

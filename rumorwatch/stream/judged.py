@@ -14,6 +14,10 @@ from rumorwatch.stream.state.view import StateView
 
 
 def read_judged_in(folder: Path) -> list[Recording]:
+    return [recording for _, recording in read_verdicts_in(folder)]
+
+
+def read_verdicts_in(folder: Path) -> list[tuple[Verdict, Recording]]:
     """It only reads, so the console may go on running."""
     if not (path := folder / "cascades").is_dir():
         raise RumorwatchError(f"{folder} is not the --state of `console` or `score`")
@@ -27,9 +31,9 @@ def read_judged_in(folder: Path) -> list[Recording]:
         return with_events(state, [head.verdict for _, head in state.heads() if head.verdict])
 
 
-def with_events(state: StateView, verdicts: Iterable[Verdict]) -> list[Recording]:
+def with_events(state: StateView, verdicts: Iterable[Verdict]) -> list[tuple[Verdict, Recording]]:
     """The oldest verdict first."""
     return [
-        Recording.judged(each.cascade_id, state.cascade(each.cascade_id).events, each)
+        (each, Recording.judged(each.cascade_id, state.cascade(each.cascade_id).events, each))
         for each in sorted(verdicts, key=lambda verdict: verdict.time)
     ]

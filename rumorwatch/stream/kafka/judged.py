@@ -10,6 +10,10 @@ from rumorwatch.stream.state.view import excerpt
 
 
 def read_judged(cluster: Cluster) -> list[Recording]:
+    return [recording for _, recording in read_verdicts(cluster)]
+
+
+def read_verdicts(cluster: Cluster) -> list[tuple[Verdict, Recording]]:
     """The events come from the state, which outlasts the events topic and honours deletes."""
     accepted = (decode(message.value) for message in read_messages(cluster, [cluster.verdicts]))
     verdicts = {each.cascade_id: each for each in accepted if isinstance(each, Verdict)}
