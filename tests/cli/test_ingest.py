@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+from rumorwatch.cli.main import app
 from rumorwatch.core import wire
 from rumorwatch.core.records import Delete
 from rumorwatch.sources.feeds.memory import open_memory
@@ -37,3 +38,12 @@ def test_a_live_feed_goes_on_after_a_restart(deployment, tmp_path):
     first, second = (wire.decode(message.value) for message in in_thread)
     assert (first.text, first.time) == ("oops", START + 2)
     assert second == Delete(uri(1), uri(2), START + 3)
+
+
+def test_fact_checks_reach_the_events_topic(deployment, tmp_path):
+    cluster = deployment.cluster
+    (path := tmp_path / "in.csv").write_text("id,claim,rating\n1,a,Faux\n2,b,Vrai\n")
+    command = ["ingest", str(path), "--format=fact-checks", f"--state={tmp_path}"]
+    app([*command, f"--broker={cluster.brokers}", f"--app={cluster.app}"], standalone_mode=False)
+    sent = [wire.decode(message.value) for message in deployment.messages(cluster.events)]
+    assert [(each.claim, each.label) for each in sent] == [("a", "false"), ("b", "true")]

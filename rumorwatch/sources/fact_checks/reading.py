@@ -121,8 +121,8 @@ class _FactCheckSheet(Sheet[FactCheck]):
         super().__init__(source, name, reject, spellings.columns)
         self._maker = maker
         self._rulings = [self._columns[key] for key in ("label", "rating") if key in self._columns]
+        refuse_another_format(self._lines.row[0], self.FORMAT, name)  # Events have text and labels.
         if not self._rulings:
-            refuse_another_format(self._lines.row[0], self.FORMAT, name)
             raise RumorwatchError(
                 f"{name}, line {self._lines.number}: the header has no rating or label; "
                 "name your column, as in --column YOURS=rating"
