@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from unicodedata import normalize
 
 from xxhash import xxh3_64_hexdigest
 
@@ -120,4 +121,9 @@ class FactCheckMaker:
 def _stable_id(page: str, claim: str) -> str:
     """One page may review several claims. A corrected rating keeps the id, and so replaces it."""
     page = page.removeprefix("https://").removeprefix("http://").rstrip("/")
-    return xxh3_64_hexdigest(f"{page}\n{' '.join(claim.casefold().split())}".encode())
+    return xxh3_64_hexdigest(f"{page}\n{wording(claim)}".encode())
+
+
+def wording(claim: str) -> str:
+    """The same, whatever its case, its spacing and its way of writing accents."""
+    return " ".join(normalize("NFC", claim).casefold().split())

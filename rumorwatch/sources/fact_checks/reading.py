@@ -14,7 +14,7 @@ from rumorwatch.core.source import Lines, Reject
 from rumorwatch.errors import BadRecordError, RumorwatchError
 from rumorwatch.sources.fact_checks.cells import unguarded
 from rumorwatch.sources.fact_checks.claim_review import Node, of_google_claim, of_json_ld
-from rumorwatch.sources.fact_checks.entries import HEADINGS, Entry, FactCheckMaker
+from rumorwatch.sources.fact_checks.entries import HEADINGS, Entry, FactCheckMaker, wording
 from rumorwatch.sources.fact_checks.envelopes import Piece, pieces
 from rumorwatch.sources.fact_checks.ratings import usual_label
 from rumorwatch.sources.formats import refuse_another_format
@@ -29,8 +29,8 @@ _BATCH_RECORDS = 10_000
 _BLOCK_BYTES = 1024**2
 # A few lines of notes, or of a response's headers, may come first.
 _JSON = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:[^{\r\n]{0,200}[\r\n]+){0,5}?\s*(?:<script[^<>]*>\s*)?"
-    rb'(?:[\[\s]*\{\s*["}]|\[\s*\]|\{)'
+    rb"(?:\xef\xbb\xbf)?\s*+(?:\{|(?:[^{\r\n]{1,200}+[\r\n]\s*+){0,5}?(?:<script[^<>]*+>\s*+)?"
+    rb'(?:[\[\s]*+\{\s*+["}]|\[\s*+\]))'
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -95,7 +95,7 @@ def _latest(found: Iterator[_Numbered], name: str) -> list[_Numbered]:
     clashes = []
     for new, line in found:
         old, old_line = kept.setdefault(new.id, (new, line))
-        if old is not new and old.claim.casefold().split() != new.claim.casefold().split():
+        if old is not new and wording(old.claim) != wording(new.claim):
             clashes.append((old_line, line))
         if new.time >= old.time or new.withdrawn:
             kept[new.id] = new, line

@@ -112,7 +112,7 @@ def test_every_format_gives_the_same_fact_checks_with_the_same_ids(checks, name,
 
 
 def test_a_corrected_rating_replaces_the_old_one_in_either_order(checks):
-    both = [review("A claim", "False"), review("A  claim", "True", datePublished="2026-02-01")]
+    both = [review("A café", "False"), review("A  cafe\u0301", "True", datePublished="2026-02-01")]
     for order in (both, both[::-1]):
         assert [each.label for each in checks(lines(order))[0]] == ["true"]
 
@@ -166,6 +166,10 @@ def test_a_bad_row_costs_only_itself(checks):
     assert [line for line, _ in rejected] == [3, 4, 5]
 
 
+def test_a_sheet_is_not_taken_for_json(checks):
+    assert [each.claim for each in checks("claim,label\n{a} b,false\n")[0]] == ["{a} b"]
+
+
 def test_a_date_that_cannot_be_read_is_reported_and_not_guessed(checks, caplog):
     found, _ = checks("claim,label,date\na,false,01/02/2026\nb,false,20 January 2026\n")
     assert [each.time for each in found] == [0, SECONDS]
@@ -209,6 +213,7 @@ def test_our_own_records_pass_through_either_format(tmp_path):
     ("content", "message"),
     [
         ("", "is empty"),
+        ("\n" * 1000, "is empty"),
         ("<html>\n<body>Not found", "no header with claim"),
         ("claim,who\na,b\n", "line 1: the header has no rating"),
         ('\n{"a": 1}', "line 2: not a fact-check"),
