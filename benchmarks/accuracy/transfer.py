@@ -24,10 +24,10 @@ from rumorwatch.model.classifier import Fitting
 from rumorwatch.model.file import SHIPPED_MODEL, load_model
 from rumorwatch.model.tasks import TASKS
 from rumorwatch.model.text.cleaning import clean
-from rumorwatch.model.text.pretrained import Pretrained
 from rumorwatch.model.trained import Model
 from rumorwatch.model.training.learn import learn
 from rumorwatch.model.training.train import Recipe, train
+from rumorwatch.stories.gist import encoders_of
 from rumorwatch.stream.embedded import open_pipeline
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.policy import Policy
@@ -163,9 +163,12 @@ MEASURES: dict[str, Callable[[Model], Figures]] = {
 
 def _keep_embeddings(model: Model) -> None:
     """A pretrained encoder learns nothing from `fit`, which only keeps vectors for the next run."""
-    if isinstance(encoder := getattr(model.base, "encoder", None), Pretrained):
-        cascades = (each.until(RETWEETS) for some in unseen_corpora().values() for each in some)
-        encoder.fit([clean(e.text) for each in cascades for e in each.events if e.text], seed=0)
+    meaning, style = encoders_of(model)
+    if meaning is not None and style is not None:
+        cascades = [each.until(RETWEETS) for some in unseen_corpora().values() for each in some]
+        texts = [(e.kind, clean(e.text)) for each in cascades for e in each.events if e.text]
+        meaning.fit([text for _, text in texts], seed=0)
+        style.fit([text for kind, text in texts if kind == "post"], seed=0)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

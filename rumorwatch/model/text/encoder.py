@@ -38,6 +38,9 @@ class TextEncoder(nn.Module):
         """The encoders whose vectors it gives side by side."""
         return [self]
 
+    def limit_tokens(self, most: int) -> None:
+        """Read no more of a text, where its length sets the cost. Call it before any encoding."""
+
     def fit(self, texts: Sequence[str], seed: int) -> None:
         """Takes the distinct texts of the training cascades."""
 

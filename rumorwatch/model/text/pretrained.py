@@ -27,10 +27,15 @@ class Pretrained(TextEncoder):
         self._loaded = load_encoder(name)
         self.register_buffer("_anchor", torch.zeros(0), persistent=False)  # It follows `to`.
         self._training_vectors: dict[int, Vectors] = {}
+        self._limits: dict[str, int] = {}
         self.size = self._run(["rumor"]).shape[1]
 
+    def limit_tokens(self, most: int) -> None:
+        self._limits = {"max_length": min(most, self._loaded.model.max_seq_length or most)}
+
     def fit(self, texts: Sequence[str], seed: int) -> None:
-        path = user_cache_path("rumorwatch") / "vectors" / f"{self._loaded.sha256[:16]}.npz"
+        name = "-".join([self._loaded.sha256[:16], *map(str, self._limits.values())])
+        path = user_cache_path("rumorwatch") / "vectors" / f"{name}.npz"
         known = self._training_vectors = _kept_vectors(path)
         if new := [text for text in dict.fromkeys(texts) if stable_hash(text) not in known]:
             known.update(zip(map(stable_hash, new), self._run(new), strict=True))
@@ -49,6 +54,7 @@ class Pretrained(TextEncoder):
             normalize_embeddings=True,
             device=str(self._anchor.device),
             show_progress_bar=False,
+            processing_kwargs={"text": self._limits} if self._limits else None,
         )
         return vectors
 

@@ -40,6 +40,7 @@ from rumorwatch.model.text.encoder import Encoders
 from rumorwatch.model.text.hub import DEFAULT_ENCODER
 from rumorwatch.model.text.named import make_encoder
 
+_STYLE_TOKENS = 128  # A script that it does not know takes a token for each character.
 _RESEMBLES_FROM = 0.3  # The cosine of the sources' terms.
 # The network is surer of its mistakes than the general model is of anything. At full strength they
 # would set a threshold that a rumor on a new platform seldom reaches.
@@ -100,6 +101,8 @@ class Fusion(Network):
             if settings.style_encoder and len(parts) == 2
             else Encoders(self.encoder)
         )
+        if self._encoders.style is not None:
+            self._encoders.style.limit_tokens(_STYLE_TOKENS)
         self.general: General | None = None
         self._prepare = clean if settings.clean_text else str
         self._store([], np.zeros((count_experts(self._widths), 0, classes), np.float32))
