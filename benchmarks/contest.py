@@ -49,7 +49,7 @@ def scratch_deployment(broker: Broker, *options: str) -> Iterator[Deployment]:
 def start_ours(deployment: Deployment) -> Worker:
     program = ["-m", "rumorwatch"]
     options = ["--session-timeout=600", "--device=cpu"]
-    return deployment.start_worker(*options, program=program).wait_until_ready()
+    return deployment.start_worker("--no-stories", *options, program=program).wait_until_ready()
 
 
 def run_ours(

@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+import json
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,7 +13,7 @@ from random import Random
 from msgspec.structs import replace
 
 from rumorwatch.core.recording import Recording
-from rumorwatch.core.records import Event
+from rumorwatch.core.records import Event, FactCheck
 from rumorwatch.sources.datasets import posts
 from rumorwatch.sources.datasets.archives import lines, read_files
 from rumorwatch.sources.datasets.catalog import locate, read_dataset
@@ -58,6 +60,34 @@ def weibo(name: str) -> list[Recording]:
         if event.user_id.startswith(_HASH_OF_NOTHING):
             event.user_id = f"{event.cascade_id}-{event.id}"
     return recordings
+
+
+def clef_retrieval(part: str) -> tuple[list[FactCheck], dict[str, set[str]]]:
+    """Snopes's claims, and each tweet's text with the ids of the claims that it spreads."""
+    files = read_files(locate("clef"), posts.wanted)
+    rows = (row for row in posts.rows(files, posts.CLAIMS, 3) if row[0] and row[1])
+    # CLEF gives no ratings, and the label plays no part in a match.
+    fact_checks = [FactCheck(name, claim, "unverified", 0, title) for name, claim, title in rows]
+    texts, tweets = posts.clef_tweets(files, part), defaultdict(set)
+    for tweet, _, claim, *_ in posts.rows(files, f"{part}/{posts.MATCHES}", 3):
+        tweets[texts[tweet]].add(claim)
+    return fact_checks, dict(tweets)
+
+
+def pheme_by_claim(events: Sequence[str], inside: bool) -> list[Recording]:
+    """The threads of these events, or of the others, each with its annotators' claim as story."""
+    claims = _pheme_claims()
+    return [
+        replace(each, story=f"{each.story}: {claims[each.cascade_id]}")
+        for each in dataset("pheme")
+        if (each.story in events) == inside
+    ]
+
+
+@cache
+def _pheme_claims() -> dict[str, str | None]:
+    files = read_files(locate("pheme"), lambda name: name.name == "annotation.json")
+    return {name.parent.name: json.loads(text).get("category") for name, text in files.items()}
 
 
 def with_spread(sources: Sequence[Recording]) -> list[Recording]:

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 import rumorwatch
-from benchmarks.accuracy import transfer
+from benchmarks.accuracy import stories, transfer
 from rumorwatch.cli.main import app
 from rumorwatch.core.files import replacing
 
@@ -41,7 +41,7 @@ def result(arguments: str) -> Result | None:
 
 
 def run(arguments: str) -> None:
-    """`arguments` are those of `rumorwatch evaluate`, or `transfer` and then its own.
+    """`arguments` are those of `rumorwatch evaluate`, or `transfer` or `stories` and then its own.
 
     Several processes can work through one list: each skips what another has taken.
     """
@@ -55,6 +55,8 @@ def run(arguments: str) -> None:
             match arguments.split():
                 case ["transfer", *own]:
                     transfer.main(own)
+                case ["stories", *own]:
+                    stories.main(own)
                 case own:
                     app(["evaluate", *own, "--json"], standalone_mode=False)
         with replacing(path) as file:

@@ -1,7 +1,7 @@
 route:
   receiver: team
-  # Rumors that break together arrive as one message. Add cascade_id for one message each.
-  group_by: [alertname, app]
+  # Each story is a message and an incident of its own. Other alerts have no such label.
+  group_by: [alertname, app, story]
   group_wait: 10s
   group_interval: 1m
   repeat_interval: 12h

@@ -9,6 +9,7 @@ groups:
       - { record: "rumorwatch:limit:lag_records", expr: vector(10000) }
       - { record: "rumorwatch:limit:stall_seconds", expr: vector(60) }
       - { record: "rumorwatch:limit:latency_seconds", expr: vector(10) }
+      - { record: "rumorwatch:limit:stories_behind_seconds", expr: vector(300) }
       - { record: "rumorwatch:limit:accuracy", expr: vector(0.6) }
       # Fewer verdicts than this in a week say too little about accuracy or false alarms.
       - { record: "rumorwatch:limit:verdicts", expr: vector(50) }
@@ -137,6 +138,27 @@ groups:
           summary: False alarms are over their budget.
           description: '{{ $value | humanizePercentage }} of this week''s sampled harmless cascades had alerted.'
           runbook: docs/operations.md#rumorwatchfalsealarmshigh
+
+      # Workers with --no-stories have no count of flags. A stage that is not running has no time.
+      - alert: RumorwatchStoriesBehind
+        expr: >
+          time() - (max(rumorwatch_stories_timestamp_seconds) or 0 * max(rumorwatch_flags_total))
+          > scalar(rumorwatch:limit:stories_behind_seconds)
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: New rumors are not reaching the queue or the pager.
+          description: The stories stage is stopped, or far behind the workers.
+          runbook: docs/operations.md#rumorwatchstoriesbehind
+
+      - alert: RumorwatchPagesSpent
+        expr: max(rumorwatch_pages_last_day) >= (max(rumorwatch_pages_per_day) > 0)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The day's pages are spent.
+          description: Not even a debunked claim can page now, so watch the console.
+          runbook: docs/operations.md#rumorwatchpagesspent
 
       - alert: RumorwatchNotifyFailing
         expr: (max(rumorwatch_notify_healthy) or vector(0)) == 0

@@ -144,3 +144,38 @@ tests:
               summary: Rumor alerts are not reaching Alertmanager.
               description: notify is not running, or cannot reach Kafka or Alertmanager.
               runbook: docs/operations.md#rumorwatchnotifyfailing
+
+  - name: the stories stage alerts when it is behind, and when it is not running
+    interval: 1m
+    input_series:
+      - { series: 'rumorwatch_flags_total{reason="verdict"}', values: 0x90 }
+      - { series: rumorwatch_stories_timestamp_seconds, values: 0+60x20 1200x19 2460+60x19 stale }
+    alert_rule_test:
+      - { alertname: RumorwatchStoriesBehind, eval_time: 30m }
+      - alertname: RumorwatchStoriesBehind
+        eval_time: 38m
+        exp_alerts: &stories_behind
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: New rumors are not reaching the queue or the pager.
+              description: The stories stage is stopped, or far behind the workers.
+              runbook: docs/operations.md#rumorwatchstoriesbehind
+      - { alertname: RumorwatchStoriesBehind, eval_time: 55m }
+      - { alertname: RumorwatchStoriesBehind, eval_time: 80m, exp_alerts: *stories_behind }
+
+  - name: spent pages warn, but not while some are kept for debunked claims
+    interval: 1m
+    input_series:
+      - { series: rumorwatch_pages_per_day, values: 20x60 }
+      - { series: rumorwatch_pages_last_day, values: 16x30 20x30 }
+    alert_rule_test:
+      - { alertname: RumorwatchPagesSpent, eval_time: 30m }
+      - { alertname: RumorwatchStoriesBehind, eval_time: 30m }
+      - alertname: RumorwatchPagesSpent
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: The day's pages are spent.
+              description: Not even a debunked claim can page now, so watch the console.
+              runbook: docs/operations.md#rumorwatchpagesspent

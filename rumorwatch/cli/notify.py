@@ -6,6 +6,7 @@ from typer import Option
 
 from rumorwatch.cli import options
 from rumorwatch.cli.terminal import show_logs, until_stopped
+from rumorwatch.core.records import MAX_PAGES_PER_DAY, PageLimit
 
 
 def notify(
@@ -22,13 +23,22 @@ def notify(
         str,
         Option(envvar="RUMORWATCH_CONSOLE_URL", help="Where alerts link to.", metavar="URL"),
     ] = f"http://127.0.0.1:{options.CONSOLE_PORT}",
+    pages_per_day: Annotated[
+        int,
+        Option(
+            envvar="RUMORWATCH_PAGES_PER_DAY",
+            min=0,
+            max=MAX_PAGES_PER_DAY,
+            help="The most stories that page in 24 hours. The rest wait in the console.",
+        ),
+    ] = PageLimit().pages_per_day,
     firing_for: Annotated[
         float,
         Option(
             envvar="RUMORWATCH_FIRING_FOR",
             min=1,
             max=90 * 86_400,
-            help="Seconds until an alert with no verdict ends.",
+            help="Seconds until a page with no verdict ends.",
         ),
     ] = 86_400,
     refresh: Annotated[
@@ -45,7 +55,7 @@ def notify(
         int, Option(envvar="RUMORWATCH_NOTIFY_PORT", min=0, max=65_535, help="Their port.")
     ] = 9469,
 ) -> None:
-    """Send each rumor alert to Alertmanager, and keep it firing until its verdict."""
+    """Page about the top stories through Alertmanager, and keep each firing until its verdict."""
     from rumorwatch.notify.alertmanager import Alertmanagers
     from rumorwatch.notify.service import NotifySettings, run_notifier
     from rumorwatch.stream.kafka.cluster import Cluster
@@ -54,5 +64,5 @@ def notify(
     receivers = Alertmanagers(alertmanager, app, console_url)
     with until_stopped():
         run_notifier(
-            Cluster(broker, app), receivers, NotifySettings(firing_for, refresh, host, port)
+            Cluster(broker, app), receivers, NotifySettings(firing_for, refresh, pages_per_day, host, port)
         )

@@ -10,6 +10,7 @@ MAX_EPOCH_SECONDS = 1e11
 MAX_COUNT = 1e12  # No real one reaches it.
 MAX_URL_LENGTH = 2048
 MAX_LINKS = 10
+MAX_PAGES_PER_DAY = 2000
 MAX_CLAIM_LENGTH = 4000
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
@@ -145,7 +146,7 @@ class Beat(Directive, tag="beat"):
 
 
 class PageLimit(Directive, tag="page-limit"):
-    pages_per_day: Annotated[int, Meta(ge=0, le=10_000)] = 20
+    pages_per_day: Annotated[int, Meta(ge=0, le=MAX_PAGES_PER_DAY)] = 20
     time: _Time = 0
 
 

@@ -1,1 +1,1 @@
-"""Keeps each rumor alert firing in Alertmanager until a verdict or time ends it."""
+"""Keeps each story's page firing in Alertmanager until a verdict or time ends it."""

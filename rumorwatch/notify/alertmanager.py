@@ -1,4 +1,4 @@
-"""Alertmanager's v2 API, and what a rumor alert looks like in it."""
+"""Alertmanager's v2 API, and what a story's page looks like in it."""
 
 import logging
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import requests
 from yarl import URL
 
 from rumorwatch.core.records import Evidence
+from rumorwatch.core.stories import Page
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.notify.firing import Firing
 
@@ -71,34 +72,49 @@ class Alertmanagers:
 
     def _describe(self, firing: Firing) -> dict[str, Any]:
         """It has no post's text: a pager's copy could not be taken back after a delete."""
-        alert = firing.alert
-        link = f"{self._console}/#cascade={quote(alert.cascade_id, safe='')}"
-        annotations = {
-            "summary": f"A cascade looks like a rumor after {alert.retweets} retweets",
-            "description": (
-                f"Its score is {alert.score:.3f}, above the threshold of {alert.threshold:.3f}, "
-                f"{alert.elapsed_s / 60:.0f} min after the source post."
-            ),
-            "score": str(alert.score),
-            "model": alert.model,
-            "console": link,
-        }
-        if alert.evidence and (evidence := _in_words(alert.evidence)):
-            annotations["evidence"] = evidence
-        if firing.label is not None:
-            annotations["verdict"] = firing.label
+        page = firing.page
+        link = f"{self._console}/#cascade={quote(page.cascade_id, safe='')}"
+        annotations = {"console": link, **_notes(page)}
         return {
             "labels": {
                 "alertname": ALERT_NAME,
                 "severity": "critical",
                 "app": self._app,
-                "cascade_id": alert.cascade_id,
+                "story": page.story,
+                "cascade_id": page.cascade_id,
             },
-            "annotations": annotations,
+            "annotations": {name: text for name, text in annotations.items() if text},
             "startsAt": _rfc3339(firing.starts),
             "endsAt": _rfc3339(firing.ends),
             "generatorURL": link,
         }
+
+
+def _notes(page: Page) -> dict[str, str | None]:
+    spread = (
+        f"Its story has {page.size:,} {'cascade' if page.size == 1 else 'cascades'} and "
+        f"{page.retweets:,} retweets, about {page.speed:,.0f} of them in the last hour."
+    )
+    notes: dict[str, str | None] = {"verdict": page.verdict}
+    if alert := page.alert:
+        notes |= {
+            "summary": f"A cascade looks like a rumor after {alert.retweets} retweets",
+            "description": (
+                f"Its score is {alert.score:.3f}, above the threshold of {alert.threshold:.3f}, "
+                f"{alert.elapsed_s / 60:.0f} min after the source post. {spread}"
+            ),
+            "score": str(alert.score),
+            "model": alert.model,
+            "evidence": _in_words(alert.evidence) if alert.evidence else None,
+        }
+    if flag := page.flag:
+        notes |= {
+            "summary": "A debunked claim is spreading",
+            "description": f"It repeats what {flag.publisher or 'a check'} found false. {spread}",
+            "claim": flag.claim,
+            "fact_check": flag.url,
+        }
+    return notes
 
 
 def _in_words(evidence: Evidence) -> str:

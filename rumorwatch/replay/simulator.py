@@ -12,8 +12,35 @@ _START = 1_700_000_000
 _COMMUNITY = 1500  # Users who mostly share news, and as many who mostly share rumors.
 _LABELS: tuple[Label, ...] = ("non-rumor", "false", "non-rumor", "true", "non-rumor", "unverified")
 _PLACES = ("harbour", "north bridge", "old library", "ferry line", "city zoo", "east market")
-_NEWS = ("reopens on Monday", "publishes its yearly report", "announces new opening hours")
-_CLAIMS = ("is being sold in secret", "was evacuated overnight", "is hiding a toxic leak")
+_NEWS = (
+    "Night ferries run every twenty minutes from Monday",
+    "The central library reopens after its roof repairs",
+    "Council publishes its yearly accounts, with a small surplus",
+    "Two otter pups were born at the zoo this week",
+    "Farmers bring the first strawberries to Saturday's market",
+    "Cyclists get a protected lane along the river road",
+    "Our youth orchestra wins a regional prize",
+    "Swimming lessons are free for children all summer",
+    "Volunteers plant four hundred oaks on the common",
+    "A museum exhibition shows photographs of the shipyards",
+    "Glass recycling moves to Thursdays in the hill district",
+    "Tickets for the lantern festival go on sale at noon",
+)
+_CLAIMS = (
+    "The harbour is hiding a toxic leak from residents",
+    "Engineers found cracks in the north bridge and were told to keep quiet",
+    "A wolf escaped from its enclosure and is loose near the school",
+    "Our mayor sold the old park to a casino in secret",
+    "Tap water in the east district is making babies ill",
+    "Hackers emptied every account at the savings bank",
+    "The hospital was evacuated overnight after an explosion",
+    "Ballot boxes were seen dumped behind a petrol station",
+    "New street lamps have hidden cameras that read your phone",
+    "Supermarkets will run out of flour by the weekend",
+    "A tram driver fled the country with the pension fund",
+    "Soldiers are sealing off all roads at midnight",
+)
+_RETELLINGS = ("{}", "Just heard: {}", "{}, people near the {place} say")
 _REPLIES = ("Is there a source for this?", "Thanks for the update.", "I heard the same.")
 
 
@@ -27,16 +54,26 @@ def simulate(count: int, seed: int = 0) -> Iterator[Recording]:
     for number in range(count):
         label = _LABELS[number % len(_LABELS)]
         cascade_id = f"{_PREFIX}{seed}-{number}"
-        story = f"{label}-{rng.randrange(max(count // 12, 4))}"
-        yield Recording(cascade_id, _events(cascade_id, label != "non-rumor", rng), label, story)
+        story = rng.randrange(max(count // 12, 4))
+        events = _events(cascade_id, label, story, rng)
+        yield Recording(cascade_id, events, label, f"{label}-{story}")
 
 
-def _events(cascade_id: str, is_rumor: bool, rng: Random) -> list[Event]:
+def _claim(label: Label, story: int) -> str:
+    """There are only so many, so in a long run, stories share them. Each keeps to one label."""
+    if label == "non-rumor":
+        return _NEWS[story % len(_NEWS)]
+    return _CLAIMS[(3 * story + _LABELS.index(label) // 2) % len(_CLAIMS)]
+
+
+def _events(cascade_id: str, label: Label, story: int, rng: Random) -> list[Event]:
+    is_rumor = label != "non-rumor"
     rumor_share = rng.betavariate(7, 2) if is_rumor else rng.betavariate(2, 7)
     depth = rng.betavariate(3, 5) if is_rumor else rng.betavariate(2, 8)
     gap = rng.lognormvariate(3.2 if is_rumor else 2.4, 0.8)
     time = float(_START + rng.randrange(86_400))
-    text = f"[simulated] The {rng.choice(_PLACES)} {rng.choice(_CLAIMS if is_rumor else _NEWS)}"
+    place, retelling = rng.choice(_PLACES), rng.choice(_RETELLINGS)
+    text = f"[simulated] {retelling.format(_claim(label, story), place=place)}"
 
     def participant() -> tuple[str, Profile]:
         user = rng.randrange(_COMMUNITY) + _COMMUNITY * (rng.random() < rumor_share)

@@ -19,7 +19,7 @@ from rumorwatch.stories.beat import coverage
 from rumorwatch.stories.gist import Gist, Reader, headed
 from rumorwatch.stories.grouping import MAX_STORY_SIZE, Grouping
 from rumorwatch.stories.matching import SUGGESTED_FROM, FactChecks
-from rumorwatch.stories.paging import DAY, priority
+from rumorwatch.stories.paging import DAY, UNHEARD_SECONDS, priority
 from rumorwatch.stories.similarity import Rarities, compare
 from rumorwatch.stories.store import Group, Member, StoryState
 from rumorwatch.stream.state.store import Change, Store
@@ -27,7 +27,6 @@ from rumorwatch.stream.state.store import Change, Store
 MAX_CASCADES = 1_000_000
 _KEPT_MATCHES = 3
 _POSTS_FOR_A_CLAIM = 50
-_UNHEARD_SECONDS = 10  # Alertmanager waits this long before it sends a page.
 
 StoryInput = Brief | Expired | AnyDirective
 
@@ -297,7 +296,7 @@ class StoryEngine:
             if verdict is None or judged.name != page.cascade_id:
                 return
             # A dataset's label came before anyone could be disturbed.
-            if self._now - page.raised < _UNHEARD_SECONDS:
+            if self._now - page.raised < UNHEARD_SECONDS:
                 self.state.ledger.pager.refund(page.raised)
         group.page = replace(page, ended=self._now, verdict=verdict.label if verdict else None)
         self._results.pages.append(group.page)

@@ -7,7 +7,7 @@ from rumorwatch.stories.similarity import Rarities, compare
 from rumorwatch.stories.stance import differ
 from rumorwatch.stories.store import Member, StoryState
 
-_SURE_FROM = 0.7
+_SURE_FROM = 0.66
 _TRANSLATION_FROM, _TRANSLATION_WORDING = 0.9, 0.2  # The cosines of meaning and, at most, of words.
 
 

@@ -6,15 +6,18 @@ from numpy.typing import NDArray
 from rumorwatch.core.records import FactCheck
 from rumorwatch.core.stories import Match
 from rumorwatch.model.features import Column
-from rumorwatch.stories.gist import Gist, Reader
+from rumorwatch.stories.gist import Gist, Reader, unpacked
 from rumorwatch.stories.index import Index
 from rumorwatch.stories.similarity import Comparison, Rarities, compare
 from rumorwatch.stories.stance import differ
 from rumorwatch.stories.store import Filed, StoryState
 
 MAX_FACT_CHECKS = 1_000_000
-SUGGESTED_FROM = 0.35
-_CANDIDATES = 25
+SUGGESTED_FROM = 0.3
+_CANDIDATES = 50
+_USUAL_SIMILARITY = 0.2  # Among a few fact-checks, any related one would otherwise stand out.
+_SURE_LOG_ODDS, _SURE_WITHOUT_STYLE = 0.4, 0.5
+_TIE = 0.05  # Several publishers may have checked one claim.
 
 
 class FactChecks:
@@ -57,7 +60,7 @@ class FactChecks:
             return []
         comparison = compare(post, claims, self._rarities)
         similarities = _similarities(comparison)
-        is_sure = _stand_out(comparison, similarities)
+        is_sure = _stand_out(post, comparison, similarities)
         # A post that links to a fact-check is most likely passing on the debunk.
         is_sure &= ~comparison.shares_link.any()
         return [
@@ -70,12 +73,25 @@ class FactChecks:
         ]
 
 
-def _similarities(comparison: Comparison) -> Column:
-    return comparison.similarity
+def _similarities(found: Comparison) -> Column:
+    """A claim is worded afresh by its checker, and the style encoder was trained for such search."""
+    in_english = 0.48 * found.wording + 0.12 * found.meaning + 0.4 * found.style
+    return np.where(np.isnan(in_english), found.similarity, in_english).clip(0, 1)
 
 
-def _stand_out(comparison: Comparison, similarities: Column) -> NDArray[np.bool_]:
-    return similarities > 0.6
+def _stand_out(post: Gist, found: Comparison, similarities: Column) -> NDArray[np.bool_]:
+    """The best match is sure if it is close, and well ahead of the fourth, which shows how close
+    a claim on the same subject comes. A short post needs more, since it matches more by chance.
+
+    The weights are those of a logistic regression on CLEF's training tweets and everyday posts.
+    """
+    ranked = np.sort(similarities)[::-1]
+    usual = max(ranked[3] if len(ranked) > 3 else 0, _USUAL_SIMILARITY)
+    length = np.log1p(len(unpacked(post.terms)))
+    log_odds = 19.4 * similarities + 15.2 * (similarities - usual) + 1.6 * length - 16.8
+    # Those weights were fitted on English, with the encoders.
+    is_clear = ~np.isnan(found.style) | (similarities >= _SURE_WITHOUT_STYLE)
+    return np.asarray((log_odds > _SURE_LOG_ODDS) & is_clear & (similarities > ranked[0] - _TIE))
 
 
 def _match(fact_check: FactCheck, similarity: float, sure: bool) -> Match:

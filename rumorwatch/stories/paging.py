@@ -10,6 +10,7 @@ from rumorwatch.core.records import PageLimit
 from rumorwatch.core.stories import Story
 
 DAY = 86_400
+UNHEARD_SECONDS = 10  # Alertmanager waits this long before it sends a page.
 _FLAGGED = 100  # More than any score, reach and speed can give.
 _KEPT_FOR_FLAGS = 0.2  # Of the day's pages.
 _AT_FIRST = 0.5  # The share of them that may go before the feed has shown what a day brings.
@@ -28,7 +29,8 @@ class Pager(Struct):
     per_day: int = PageLimit().pages_per_day
     since: float | None = None  # The first candidate.
     sent: list[float] = field(default_factory=list)
-    rivals: dict[int, tuple[float, float]] = field(default_factory=dict)  # Priority and time.
+    # The priority and the time of the top candidates: those that alerted, and those with a flag.
+    rivals: list[dict[int, tuple[float, float]]] = field(default_factory=lambda: [{}, {}])
 
     def admits(self, story: Story, is_flagged: bool, now: float) -> bool:
         self.since = now if self.since is None else self.since
@@ -37,10 +39,8 @@ class Pager(Struct):
         # On the first day, the earliest stories must not spend what a later and worse one needs.
         places = ceil(self.per_day * min(max(days, _AT_FIRST), 1))
         allowed = min(ceil(self.per_day * (_AT_FIRST + days)), self.per_day - self._kept)
-        if is_flagged:
-            admitted = len(self.sent) < self.per_day
-        else:
-            admitted = self._rank(story, now) <= places and len(self.sent) < allowed
+        is_left = len(self.sent) < (self.per_day if is_flagged else allowed)
+        admitted = self._rank(story, is_flagged, now) <= places and is_left
         if admitted:
             self.sent.append(now)
         return admitted
@@ -53,10 +53,11 @@ class Pager(Struct):
     def _kept(self) -> int:
         return int(self.per_day * _KEPT_FOR_FLAGS)
 
-    def _rank(self, story: Story, now: float) -> int:
-        own = story.priority % _FLAGGED
-        self.rivals[stable_hash(story.story)] = own, now
-        recent = [rival for rival in self.rivals.items() if rival[1][1] > now - DAY]
-        most = _RIVALS_FOR_EACH_PAGE * self.per_day
-        self.rivals = dict(nlargest(most, recent, key=lambda rival: rival[1]))
-        return 1 + sum(other > own for other, _ in self.rivals.values())
+    def _rank(self, story: Story, is_flagged: bool, now: float) -> int:
+        """Flagged stories are ranked among themselves, so that a day of them hides no other."""
+        rivals, own = self.rivals[is_flagged], story.priority % _FLAGGED
+        rivals[stable_hash(story.story)] = own, now
+        recent = [rival for rival in rivals.items() if rival[1][1] > now - DAY]
+        top = nlargest(_RIVALS_FOR_EACH_PAGE * self.per_day, recent, key=lambda rival: rival[1])
+        self.rivals[is_flagged] = dict(top)
+        return 1 + sum(other > own for _, (other, _) in top)

@@ -33,13 +33,14 @@ _NEGATIONS = re.compile(
     """,
     re.VERBOSE,
 )
-_NUMBER = re.compile(r"\d+(?:[.,]\d{3})*")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[.,](?=\d{3})")
+_CLAUSE_END = re.compile(r"[.,;:!?。、]")
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
 _AS_DIGITS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), start=2)}
 _OPENING_NO = re.compile(r"^\W*(?:no|nope|nein|n[aã]o|non)\s*[,.!:]")
-_NEGATION_REACH = 20  # Characters.
-_SAME_FRAME = 0.6  # The share of two texts' words that must line up for one to be a swap.
-_LONGEST_SWAP = 3
+_NEGATION_REACH = 2  # Words.
+_SAME_FRAME = 0.9  # The share of the shorter text that a swap and the shared words must make up.
+_LONGEST_SWAP, _SHORT_CLAIM = 3, 6  # Words.
 
 
 def differ(post: str, claim: str) -> bool:
@@ -49,7 +50,7 @@ def differ(post: str, claim: str) -> bool:
     return (
         _debunks(post) != _debunks(claim)
         or _negates(post, shared) != _negates(claim, shared)
-        or _have_other_numbers(post, claim)
+        or _have_other_numbers(post_words, claim_words, shared)
         or _swap_a_word(post_words, claim_words)
     )
 
@@ -61,50 +62,61 @@ def _debunks(text: str) -> bool:
 def _negates(text: str, shared: set[str]) -> bool:
     """Whether it negates what the two share. Between languages, any negation counts."""
     for found in _NEGATIONS.finditer(text):
-        # In Japanese and German, what is negated may come first.
-        is_english = found[0].isascii() and not found[0].startswith(("nicht", "nie"))
-        start = found.end() if is_english else max(found.start() - _NEGATION_REACH, 0)
-        near = _content(text[start : found.end() + _NEGATION_REACH])
-        if len(shared) < 3 or not shared.isdisjoint(near):
+        after = _content(_CLAUSE_END.split(text[found.end() :])[0])[:_NEGATION_REACH]
+        # At a clause's end, as in German and Japanese, what is negated came before.
+        near = after or _content(text[: found.start()])[-2 * _NEGATION_REACH :]
+        if len(shared) < 2 or not shared.isdisjoint(near):
             return True
     return False
 
 
-def _have_other_numbers(first: str, second: str) -> bool:
-    ours, theirs = _numbers(first), _numbers(second)
-    return bool(ours - theirs and theirs - ours)
+def _have_other_numbers(first: list[str], second: list[str], shared: set[str]) -> bool:
+    """Whether they count one thing differently. Between languages, any number may be that count."""
+    ours, theirs = _counts(first), _counts(second)
+    own, other = ({number for number, _ in each} for each in (ours, theirs))
+    things = [{t for n, t in some if n not in own & other} for some in (ours, theirs)]
+    return bool(things[0] & things[1]) or (len(shared) < 3 and all(things))
 
 
-def _numbers(text: str) -> set[str]:
-    spelled = {_AS_DIGITS[word] for word in text.split() if word in _AS_DIGITS}
-    return spelled | {re.sub(r"\D", "", number) for number in _NUMBER.findall(text)}
+def _counts(stems: list[str]) -> list[tuple[str, str]]:
+    """Each number, with each of the two words after it."""
+    return [
+        (word, thing)
+        for place, word in enumerate(stems)
+        if word.isdigit()
+        for thing in stems[place + 1 : place + 3] or [""]
+    ]
 
 
 def _swap_a_word(first: list[str], second: list[str]) -> bool:
     """Whether they are one sentence with another name, place or verb in it."""
     matcher = SequenceMatcher(None, first, second, autojunk=False)
     lined_up = sum(block.size for block in matcher.get_matching_blocks())
-    if lined_up < _SAME_FRAME * min(len(first), len(second)):
-        return False
-    return any(
-        change == "replace"
-        and min(end - start, other_end - other_start) <= _LONGEST_SWAP
-        and not set(first[start:end]) <= set(second)
-        and not set(second[other_start:other_end]) <= set(first)
-        for change, start, end, other_start, other_end in matcher.get_opcodes()
-    )
+    shorter = min(len(first), len(second))
+    for change, start, end, other_start, other_end in matcher.get_opcodes():
+        ours, theirs = first[start:end], second[other_start:other_end]
+        fewer, more = sorted([len(ours), len(theirs)])
+        # In a short claim each word matters, whatever a post goes on to say in its place.
+        is_small = (fewer if shorter <= _SHORT_CLAIM else more) <= min(_LONGEST_SWAP, lined_up)
+        is_all = lined_up + fewer >= _SAME_FRAME * shorter
+        is_moved = set(ours) <= set(second) or set(theirs) <= set(first)
+        if change == "replace" and is_small and is_all and not is_moved:
+            return True
+    return False
 
 
 def _content(text: str) -> list[str]:
     """Stems of the words that carry a claim."""
-    split = (word for word in words(text) if word.isalnum() and word not in _FILLERS)
-    return [_AS_DIGITS.get(word, word.removesuffix("s")[:5]) for word in split]
+    split = (_AS_DIGITS.get(word, word) for word in words(_THOUSANDS_MARK.sub("", text)))
+    kept = (word for word in split if word.isalnum() and word not in _FILLERS)
+    return [word if word.isdigit() else word.removesuffix("s")[:5] for word in kept]
 
 
 _FILLERS = frozenset(
     re.split(
         r"\s+",
         """a an the s t is are was were be been has have had of in on at to and that this it its
-        for by with as via just now breaking update urgent news wow omg""",
+        for by with as via just now breaking update urgent news wow omg
+        video photo photograph show shows""",
     )
 )

@@ -3,7 +3,7 @@ from threading import Thread
 
 import pytest
 
-from rumorwatch.core.records import Alert
+from rumorwatch.core.stories import Flag, Page
 from rumorwatch.notify.alertmanager import Alertmanagers
 from rumorwatch.notify.firing import Firing
 
@@ -36,7 +36,7 @@ def server():
 )
 def test_only_an_accepted_post_counts_as_delivery(server, statuses, delivered, caplog):
     urls = ",".join(f"http://me:secret@127.0.0.1:{server.server_port}/{n}" for n in statuses)
-    firing = Firing(Alert("c", "c", 10, 60, 0.99, 0.9, "m"), 0, 1, True)
+    firing = Firing(Page("s", "c", 0, 1, 10, 10, flag=Flag("c", "s", 10)), 0, 1, True)
     assert Alertmanagers(urls, "app", "http://127.0.0.1").deliver([firing]) is delivered
     assert server.authorizations == ["Basic bWU6c2VjcmV0"] * len(statuses)
     assert "secret" not in caplog.text

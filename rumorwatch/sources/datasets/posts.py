@@ -14,8 +14,8 @@ from rumorwatch.sources.datasets.archives import Files, decoded, lines
 
 INVENTED = Path(__file__).with_name("invented")
 
-_CLAIMS, _TWEETS = "verified_claims.docs.tsv", "tweets.queries.tsv"
-_MATCHES, _STATEMENTS, _EVERYDAY = "tweet-vclaim-pairs.qrels", "train.tsv", "train_text.txt"
+CLAIMS, _TWEETS = "verified_claims.docs.tsv", "tweets.queries.tsv"
+MATCHES, _STATEMENTS, _EVERYDAY = "tweet-vclaim-pairs.qrels", "train.tsv", "train_text.txt"
 _INVENTED = ("everyday.txt", "news.txt", "rumor.txt")
 _FALSE_RATINGS = ("pants-fire", "false")
 _MOST_OF_ONE_TASK = 6000  # Or the 45,000 tweets that were collected for their emoji would be all.
@@ -26,26 +26,30 @@ _SIGNATURE = re.compile(r"\s*—[^—]*\(@\w+\)\s+\w+ \d+, \d{4}\s*$")
 def wanted(name: PurePosixPath) -> bool:
     if name.parent.name == INVENTED.name:
         return name.name in _INVENTED
-    return name.name in (_CLAIMS, _TWEETS, _MATCHES, _STATEMENTS, _EVERYDAY)
+    return name.name in (CLAIMS, _TWEETS, MATCHES, _STATEMENTS, _EVERYDAY)
 
 
 def read_snopes(files: Files) -> list[Recording]:
     """CLEF's claims, less those that its development tweets spread, which are kept for tests."""
-    tested = {row[2] for row in _rows(files, f"dev/{_MATCHES}", 3)}
-    claims = (row[1] for row in _rows(files, _CLAIMS, 2) if row[0] and row[0] not in tested)
+    tested = {row[2] for row in rows(files, f"dev/{MATCHES}", 3)}
+    claims = (row[1] for row in rows(files, CLAIMS, 2) if row[0] and row[0] not in tested)
     return labelled_posts("snopes", claims, "rumor")
 
 
 def read_clef(files: Files, part: str = "train") -> list[Recording]:
     """Tweets that Snopes checked."""
-    tweets = (_SIGNATURE.sub("", row[1]) for row in _rows(files, f"{part}/{_TWEETS}", 2) if row[0])
-    return labelled_posts("clef", tweets, "rumor")
+    return labelled_posts("clef", clef_tweets(files, part).values(), "rumor")
+
+
+def clef_tweets(files: Files, part: str) -> dict[str, str]:
+    found = rows(files, f"{part}/{_TWEETS}", 2)
+    return {row[0]: _SIGNATURE.sub("", row[1]) for row in found if row[0]}
 
 
 def read_liar(files: Files) -> list[Recording]:
     """The training statements that PolitiFact rated false. A true one is no sample of a feed."""
-    rows = _rows(files, _STATEMENTS, 3, quoted=False)
-    return labelled_posts("liar", (row[2] for row in rows if row[1] in _FALSE_RATINGS), "false")
+    found = rows(files, _STATEMENTS, 3, quoted=False)
+    return labelled_posts("liar", (row[2] for row in found if row[1] in _FALSE_RATINGS), "false")
 
 
 def read_everyday(files: Files) -> list[Recording]:
@@ -91,7 +95,7 @@ def labelled_posts(
     ]
 
 
-def _rows(files: Files, pattern: str, columns: int, quoted: bool = True) -> Iterator[list[str]]:
+def rows(files: Files, pattern: str, columns: int, quoted: bool = True) -> Iterator[list[str]]:
     for name in sorted(name for name in files if name.match(pattern)):
         table = csv.reader(
             io.StringIO(decoded(name, files[name]), newline=""),

@@ -23,7 +23,8 @@ class MemoryStore(dict[bytes, bytes]):
     """For a part of the state that is small enough to hold whole."""
 
     def scan(self, prefix: bytes, start: bytes) -> Iterator[tuple[bytes, bytes]]:
-        return ((key, self[key]) for key in sorted(self) if key.startswith(prefix) and key >= start)
+        keys = sorted(key for key in self if key.startswith(prefix) and key >= start)
+        return ((key, self[key]) for key in keys)
 
     def write(self, changes: Iterable[Change]) -> None:
         for key, value in changes:
