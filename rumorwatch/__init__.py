@@ -5,12 +5,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rumorwatch.core.recording import Recording
-    from rumorwatch.core.records import Alert, Check, Delete, Event, Evidence, Profile, Verdict
+    from rumorwatch.core.records import (
+        Alert,
+        Check,
+        Delete,
+        Detach,
+        Event,
+        Evidence,
+        FactCheck,
+        Merge,
+        Profile,
+        Verdict,
+    )
+    from rumorwatch.core.stories import Flag
     from rumorwatch.detector import Detector
     from rumorwatch.errors import BadRecordError, RumorwatchError
     from rumorwatch.library.dataset import Dataset, load
     from rumorwatch.library.evaluating import evaluate
     from rumorwatch.library.result import Result
+    from rumorwatch.library.stories import find_stories, match
     from rumorwatch.library.training import TrainedModel, train
     from rumorwatch.model.own.registry import register
 
@@ -20,9 +33,13 @@ __all__ = [
     "Check",
     "Dataset",
     "Delete",
+    "Detach",
     "Detector",
     "Event",
     "Evidence",
+    "FactCheck",
+    "Flag",
+    "Merge",
     "Profile",
     "Recording",
     "Result",
@@ -30,7 +47,9 @@ __all__ = [
     "TrainedModel",
     "Verdict",
     "evaluate",
+    "find_stories",
     "load",
+    "match",
     "register",
     "train",
 ]
@@ -39,12 +58,15 @@ _HOMES = {
     "BadRecordError": "errors",
     "Dataset": "library.dataset",
     "Detector": "detector",
+    "Flag": "core.stories",
     "Recording": "core.recording",
     "Result": "library.result",
     "RumorwatchError": "errors",
     "TrainedModel": "library.training",
     "evaluate": "library.evaluating",
+    "find_stories": "library.stories",
     "load": "library.dataset",
+    "match": "library.stories",
     "register": "model.own.registry",
     "train": "library.training",
 }

@@ -8,20 +8,25 @@ from pathlib import Path
 from typing import Literal, Self
 
 from rumorwatch.core import wire
-from rumorwatch.core.records import Alert, Check, Output, Record
+from rumorwatch.core.records import Alert, Check, FactCheck, Output, Record
+from rumorwatch.core.stories import Flag
 from rumorwatch.errors import BadRecordError, RumorwatchError
-from rumorwatch.stream.embedded import open_pipeline
+from rumorwatch.sources.fact_checks.reading import read_fact_checks
+from rumorwatch.stories.embedded import Published, StoryPipeline, open_stages
+from rumorwatch.stories.reports import StoryReport, story_reports
 from rumorwatch.stream.grading import describe_ungraded
 from rumorwatch.stream.loading import load_engine
 from rumorwatch.stream.policy import Policy
 
 Input = Record | Mapping[str, object] | str | bytes
+FactChecks = str | PathLike[str] | Iterable[FactCheck | Mapping[str, object]]  # Or their file.
 Rejection = Callable[[Input, str], None]  # Takes the record and the reason.
 
 
 class Detector:
     """Events in, checks and alerts out. The options are those of `rumorwatch score`.
 
+    With `stories` or `fact_checks`, it also groups cascades into stories, and gives flags.
     With no `state` folder, cascades are forgotten when it is closed. Use it from one thread at a
     time.
     """
@@ -37,14 +42,21 @@ class Detector:
         rumor_rich: bool = False,
         device: Literal["auto", "cpu", "cuda"] = "auto",
         state: str | PathLike[str] | None = None,
+        stories: bool = False,
+        fact_checks: FactChecks = (),
     ) -> None:
         policy = Policy(every, tuple(at), false_alarms, threshold, rumor_rich)
         engine = load_engine(model, policy, device)
+        known = as_fact_checks(fact_checks)
+        self._flags: list[Flag] = []
+        publish = self._keep_flags if stories or fact_checks else None
         self._resources = ExitStack()
         self._pipeline = self._resources.enter_context(
-            open_pipeline(engine, None if state is None else Path(state))
+            open_stages(engine, None if state is None else Path(state), publish)
         )
         self._closed = False
+        with self._running():
+            self._pipeline.process(known)
 
     @property
     def threshold(self) -> float:
@@ -57,7 +69,7 @@ class Detector:
 
     def process(
         self, records: Iterable[Input], on_rejected: Rejection | None = None
-    ) -> list[Check | Alert]:
+    ) -> list[Check | Alert | Flag]:
         """Apply records in order: objects, dicts or JSON. Batching never changes a result.
 
         A malformed record raises BadRecordError before any is applied. One that conflicts with
@@ -81,7 +93,8 @@ class Detector:
             rejected = self._pipeline.process(decoded, outputs.extend)
         for index, reason in rejected:
             (on_rejected or _log_rejection)(given[index], reason)
-        return [each for each in outputs if isinstance(each, Check | Alert)]
+        flags, self._flags = self._flags, []
+        return [*(each for each in outputs if isinstance(each, Check | Alert)), *flags]
 
     def finish(self) -> list[Check]:
         """Say that the input has ended. Gives the closing checks of verdicts that came first."""
@@ -90,6 +103,13 @@ class Detector:
         with self._running():
             self._pipeline.finish(outputs.extend)
         return [each for each in outputs if isinstance(each, Check)]
+
+    def stories(self) -> list[StoryReport]:
+        """Each story as it stands, the highest priority first. `finish` makes the counts exact."""
+        self._require_open()
+        if not isinstance(self._pipeline, StoryPipeline):
+            raise RumorwatchError("this detector keeps no stories; give it stories=True")
+        return story_reports(self._pipeline)
 
     def close(self) -> None:
         self._closed = True
@@ -100,6 +120,9 @@ class Detector:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _keep_flags(self, published: Published) -> None:
+        self._flags += published.flags
 
     def _require_open(self) -> None:
         if self._closed:
@@ -115,6 +138,21 @@ class Detector:
         for line in describe_ungraded(self._pipeline.ungraded):
             logging.getLogger(__name__).warning(line)
         self._pipeline.ungraded.clear()
+
+
+def as_fact_checks(fact_checks: FactChecks) -> list[FactCheck]:
+    """A file's entries that cannot be used are logged and left out."""
+    if isinstance(fact_checks, str | PathLike):
+        return read_fact_checks(Path(fact_checks), _log_line)
+    given = ({"kind": "fact-check", **e} if isinstance(e, Mapping) else e for e in fact_checks)
+    records = list(map(_validated, given))
+    if len(known := [each for each in records if isinstance(each, FactCheck)]) < len(records):
+        raise BadRecordError("`fact_checks` has a record of another kind")
+    return known
+
+
+def _log_line(line: int, reason: str) -> None:
+    logging.getLogger(__name__).warning("line %d was left out: %s", line, reason)
 
 
 def _validated(record: Input) -> Record:

@@ -9,10 +9,13 @@ from kafka import KafkaProducer
 
 from rumorwatch.core.records import Output, Record
 from rumorwatch.core.source import in_batches
+from rumorwatch.stories.store import read_ledger
+from rumorwatch.stream.kafka import published
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.producer import send
 from rumorwatch.stream.kafka.reading import read_messages, read_outputs, watching_backlog
 from rumorwatch.stream.kafka.topics import connect, ensure_topics
+from rumorwatch.stream.state.store import MemoryStore
 from testbed.forking import Fork
 from testbed.process import Worker, spawn
 from testbed.waiting import wait_for
@@ -73,6 +76,18 @@ class Deployment:
 
         with watching_backlog(self.cluster) as backlog:
             wait_for(caught_up, "the workers to catch up", seconds)
+
+    def catch_up_stories(self, seconds: float = 90) -> None:
+        """Call once the workers have caught up."""
+        briefs = [each for each in self.messages(self.cluster.briefs) if published.brief_in(each)]
+
+        def caught_up() -> bool:
+            store = MemoryStore()
+            store.write((m.key, m.value) for m in self.messages(self.cluster.stories_changelog))
+            ledger = read_ledger(store)
+            return ledger is not None and ledger.next_offset > briefs[-1].offset
+
+        wait_for(caught_up, "the stories stage to catch up", seconds)
 
     def drain(self, seconds: float = 90) -> list[Output]:
         """Wait until the workers have finished all that was sent, and return what they wrote."""

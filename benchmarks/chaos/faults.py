@@ -147,6 +147,27 @@ def _fatal_in_swap(name: str, trial: Trial, seat: Seat) -> None:
     trial.restart(seat)
 
 
+def _in_stories(
+    fault: Callable[[str, Trial, Seat], None], name: str, trial: Trial, _: Seat
+) -> None:
+    fault(f"{name}_of_stories", trial, trial.leader())
+
+
+def _paused(name: str, trial: Trial, seat: Seat) -> None:
+    """It sleeps until another worker has taken the stories stage over, and wakes to commit."""
+    _set_off(name, trial, seat)
+    if alone := len(trial.seats) == 1:
+        trial.add_seat()
+    everyone, trial.seats = trial.seats, [other for other in trial.seats if other is not seat]
+    trial.settle()
+    trial.leader()
+    trial.seats = everyone
+    seat.worker.signal(signal.SIGCONT)
+    trial.run_until(lambda: "stories stage starts again" in seat.worker.log, "the refusal")
+    if alone:
+        scale(trial, seat)
+
+
 def _set_off(name: str, trial: Trial, seat: Seat) -> None:
     seat.trigger.write_text(name)
     trial.run_until(lambda: not seat.trigger.exists(), name)
@@ -192,6 +213,15 @@ FAULTS: dict[str, Fault] = {
             (_fatal_in_swap, ("kill_before_swap_commits", "kill_after_swap_commits")),
         )
         for name in names
+    },
+    **{
+        f"{name}_of_stories": partial(_in_stories, fault, name)
+        for fault, name in (
+            (_survivable, "lost_acknowledgement"),
+            (_fatal, "kill_before_commit"),
+            (_fatal, "kill_after_commit"),
+            (_paused, "pause_in_transaction"),
+        )
     },
 }
 

@@ -2,8 +2,9 @@
 
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
-from threading import current_thread
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,11 @@ def install(trigger: Path) -> None:
     """Call in the worker. The file is removed as its fault strikes."""
 
     def strikes(name: str) -> bool:
-        if due := trigger.exists() and trigger.read_text() == name:
-            trigger.unlink()
-        return due
+        with suppress(FileNotFoundError):  # The other stage's thread may have just taken it.
+            if trigger.read_text() == name:
+                trigger.unlink()
+                return True
+        return False
 
     def signal_at(name: str, number: int = signal.SIGKILL) -> None:
         if strikes(name):
@@ -33,13 +36,14 @@ def install(trigger: Path) -> None:
     swapped = False
 
     async def faulty_transaction(producer: AIOKafkaProducer) -> None:
-        signal_at("kill_before_commit")
-        signal_at("pause_in_transaction", signal.SIGSTOP)
-        if strikes("failed_send"):
+        stage = "" if current_thread() is main_thread() else "_of_stories"
+        signal_at(f"kill_before_commit{stage}")
+        signal_at(f"pause_in_transaction{stage}", signal.SIGSTOP)
+        if strikes(f"failed_send{stage}"):
             raise KafkaConnectionError("sabotage")
         await commit_transaction(producer)
-        signal_at("kill_after_commit")
-        if strikes("lost_acknowledgement"):
+        signal_at(f"kill_after_commit{stage}")
+        if strikes(f"lost_acknowledgement{stage}"):
             raise KafkaConnectionError("sabotage")
 
     async def faulty_advance(*arguments: Any) -> Engine | None:

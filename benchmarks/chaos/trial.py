@@ -15,9 +15,10 @@ from kafka.admin import ConfigResource
 from msgspec.structs import replace
 
 from benchmarks.chaos import sabotage
+from benchmarks.chaos.stories import verify_stories
 from benchmarks.chaos.undisturbed import run_undisturbed
 from deploy.kafka.broker import Broker
-from rumorwatch.core.records import Delete, Event, Record
+from rumorwatch.core.records import Delete, Detach, Event, FactCheck, Merge, Record, Verdict
 from rumorwatch.replay.simulator import simulate
 from rumorwatch.replay.timeline import Staging, stage
 from rumorwatch.stream.kafka.cluster import Cluster
@@ -34,7 +35,8 @@ from testbed.waiting import wait_for
 PARTITIONS = 3
 BROKER_SETTINGS = {"group.min.session.timeout.ms": "1000", "log.cleaner.backoff.ms": "500"}
 _RECORDS_A_STEP = 100
-POLICY = Policy(false_alarms=0.2)  # Wide enough that many alerts depend on the feed's bound.
+# The budget is wide enough that many alerts depend on the feed's bound.
+POLICY = Policy(false_alarms=0.2, stories=True)
 _WARM_UP_RECORDS = 4000
 _EAGER_COMPACTION = {"segment.ms": "1000", "min.cleanable.dirty.ratio": "0.01"}
 
@@ -97,8 +99,17 @@ class Trial:
 
         self.run_until(settled, "the workers to share the partitions")
 
+    def leader(self) -> Seat:
+        """The one whose worker runs the stories stage, once one does."""
+
+        def running() -> list[Seat]:
+            return [s for s in self.seats if "rumorwatch_stories " in s.worker.get("/metrics")[1]]
+
+        self.run_until(lambda: len(running()) == 1, "the stories stage to run")
+        return running()[0]
+
     def verify(self) -> int:
-        """Returns how many checks, alerts and verdicts were compared."""
+        """Returns how many checks, alerts, verdicts, briefs, stories and pages were compared."""
         outputs = self.deployment.drain(180)
         log = self.deployment.messages(self.deployment.cluster.events)
         expected = run_undisturbed(log, PARTITIONS, self._model_files, POLICY)
@@ -107,7 +118,7 @@ class Trial:
         assert self._stored_sizes() == expected.sizes, "the cascades differ in size"
         assert expected.reports, "the workers never pooled the feed's scores"
         assert expected.feed_alerts, "no alert was under the feed's bound"
-        return len(outputs)
+        return len(outputs) + verify_stories(self.deployment, expected)
 
     def changelog(self) -> list[Any]:
         return self.deployment.messages(self.deployment.cluster.changelog)
@@ -143,7 +154,7 @@ def _trigger_of(folder: Path) -> Path:
 
 
 def _endless_load(seed: int) -> Iterator[Record]:
-    """Interleaved cascades with their verdicts, and some repeats and deletes."""
+    """Interleaved cascades with their verdicts, and some repeats, deletes and directives."""
     rng = Random(seed)
     for wave in count(seed * 1_000_000):
         # Most are short and never judged, so that the feed's own bound soon applies, and moves.
@@ -151,9 +162,14 @@ def _endless_load(seed: int) -> Iterator[Record]:
             each if number < 7 else replace(each.until(20), label=None)
             for number, each in enumerate(simulate(70, wave))
         ]
+        first, second, third = (each.cascade_id for each in cast[7:10])
+        claim = cast[1].events[0].text or ""
+        yield FactCheck(str(wave % 3), claim, "false", 0)
         for record in stage(cast, Staging(spread=600), 1.7e9).records:
             yield record
             if rng.random() < 0.02:
                 yield record
             if rng.random() < 0.02 and isinstance(record, Event):
                 yield Delete(record.cascade_id, record.id, record.time)
+        yield from (Merge(first, second, 0), Detach(third, 0))
+        yield Verdict(cast[11].cascade_id, "false", 0, reviewer="ana")

@@ -47,7 +47,7 @@ class Job:
         if isinstance(record, Verdict):
             unscored = retweets < self.model.window and (retweets % _EVERY or not retweets)
             return _due(record.cascade_id, retweets, get, closing=True) if unscored else None
-        if get(f"event {record.id}") is not None:
+        if not isinstance(record, Event) or get(f"event {record.id}") is not None:
             return None
         retweets += 1
         put(f"event {record.id}", value)

@@ -64,5 +64,7 @@ def notify(
     receivers = Alertmanagers(alertmanager, app, console_url)
     with until_stopped():
         run_notifier(
-            Cluster(broker, app), receivers, NotifySettings(firing_for, refresh, pages_per_day, host, port)
+            Cluster(broker, app),
+            receivers,
+            NotifySettings(firing_for, refresh, pages_per_day, host, port),
         )

@@ -51,7 +51,7 @@ def match(
     source: options.Source,
     fact_checks: FactCheckFiles = None,
     top: Annotated[
-        int, Option(min=1, max=100, help="The most fact-checks to list for a post.", metavar="K")
+        int, Option(min=1, max=25, help="The most fact-checks to list for a post.", metavar="K")
     ] = 5,
     model: options.Model = None,
     device: options.Device = "auto",

@@ -5,18 +5,17 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 from kafka.errors import KafkaError
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from rumorwatch.core.records import PageLimit
 from rumorwatch.core.stories import Page
-from rumorwatch.stream.kafka.producer import send_now
-from rumorwatch.stream.kafka.published import record_in
 from rumorwatch.notify.alertmanager import Alertmanagers
 from rumorwatch.notify.firing import FiringPages
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.following import Follower, following
+from rumorwatch.stream.kafka.producer import send_now
+from rumorwatch.stream.kafka.published import record_in
 from rumorwatch.stream.kafka.topics import CONNECT_SECONDS
 from rumorwatch.stream.status import serving_status
 

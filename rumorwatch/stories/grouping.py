@@ -1,7 +1,6 @@
 """Chooses the story of each new cascade, in one pass."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +15,10 @@ from rumorwatch.stories.store import Group, StoryState
 MAX_STORY_SIZE = 5000  # This bounds what a verdict or a merge rewrites.
 LATEST_GISTS = 8  # A story is known by these.
 _CANDIDATES = 12
-_NEIGHBOURS = 8
-_JOINS_FROM, _MERGES_FROM = 0.39, 0.34
-_SHARED_LINK = 0.4
+_NEAREST_STORIES = 8
+_JOINS_FROM, _MERGES_FROM = 0.4, 0.32
+_CROWD, _CROWDED_FROM = 5, 0.25
+_SHARED_LINK = 0.85  # Added for the nearest post, this alone is enough to join its story.
 
 
 class Choice(NamedTuple):
@@ -44,8 +44,8 @@ class Grouping:
         return number
 
     def remove(self, number: int) -> None:
-        self._rarities.count([self._state.posts[number]], -1)
-        self._index.remove(number)
+        self._rarities.count([gist := self._state.posts[number]], -1)
+        self._index.remove(number, apart_by_run(gist)[0])
         self._state.posts.put(number, None)
 
     def near(self, gist: Gist, most: int = _CANDIDATES) -> list[Gist]:
@@ -55,36 +55,46 @@ class Grouping:
         """Call it before the gist is added."""
         run = split_run(gist.name)[0]
         near = [other for other in self.near(gist) if split_run(other.name)[0] == run]
+        found = compare(gist, near, self._rarities)
+        neighbours = self._neighbours(near, found.similarity + _SHARED_LINK * found.shares_link)
         fits: dict[str, float] = {}
-        for story, nearest in self._stories_of(near, self._similarities(gist, near)):
-            group = self._state.groups[story]
-            if story not in fits and group.story.size < MAX_STORY_SIZE:
+        for story, nearest in neighbours[:_NEAREST_STORIES]:
+            if nearest > _JOINS_FROM and story not in fits:
+                group = self._state.groups[story]
                 usual = self._similarities(gist, self._latest(group))
-                fits[story] = (nearest + usual.mean()) / 2 if len(usual) else nearest
-        fitting = sorted((s for s in fits if fits[s] > _JOINS_FROM), key=lambda s: -fits[s])
-        if not fitting:
+                if group.story.size < MAX_STORY_SIZE:
+                    fits[story] = (nearest + usual.mean()) / 2 if len(usual) else nearest
+        ranked = sorted(fits, key=lambda story: -fits[story])
+        crowding = _crowding([each for story, each in neighbours if story not in ranked[:1]])
+        if not (fitting := [story for story in ranked if fits[story] > _JOINS_FROM + crowding]):
             return Choice(None, [])
         best, *others = (self._state.groups[story] for story in fitting)
-        same = (other for other in others if self._are_one([gist, *self._latest(best)], other))
-        return Choice(best.story.story, [other.story.story for other in same])
+        joined = [gist, *self._latest(best)]
+        same = (each for each in others if self._likeness(joined, each) > _MERGES_FROM + crowding)
+        return Choice(best.story.story, [each.story.story for each in same])
 
-    def _stories_of(
-        self, near: Sequence[Gist], similarities: Column
-    ) -> Iterator[tuple[str, float]]:
-        for index in islice((-similarities).argsort(kind="stable").tolist(), _NEIGHBOURS):
-            if similarities[index] > _JOINS_FROM:
-                story = self._state.members[near[index].name].placement.story
-                yield story, float(similarities[index])
+    def _neighbours(self, near: Sequence[Gist], similarities: Column) -> list[tuple[str, float]]:
+        """The story of each post that is at all alike, the nearest first."""
+        members, ranked = self._state.members, (-similarities).argsort(kind="stable").tolist()
+        return [
+            (members[near[index].name].placement.story, float(similarities[index]))
+            for index in ranked
+            if similarities[index] > _CROWDED_FROM
+        ]
 
-    def _are_one(self, gists: Sequence[Gist], other: Group) -> bool:
+    def _likeness(self, gists: Sequence[Gist], other: Group) -> float:
         if not (theirs := self._latest(other)):
-            return False
+            return 0
         fewer, more = sorted([gists, theirs], key=len)
-        return bool(np.mean([self._similarities(each, more) for each in fewer]) > _MERGES_FROM)
+        return float(np.mean([self._similarities(each, more) for each in fewer]))
 
     def _latest(self, group: Group) -> list[Gist]:
         return [gist for number in group.latest if (gist := self._state.posts.get(number))]
 
     def _similarities(self, gist: Gist, others: Sequence[Gist]) -> Column:
-        comparison = compare(gist, others, self._rarities)
-        return comparison.similarity + _SHARED_LINK * comparison.shares_link
+        return compare(gist, others, self._rarities).similarity
+
+
+def _crowding(others: Sequence[float]) -> float:
+    """Within a breaking event many stories are alike, so joining one of them takes more."""
+    return (others[_CROWD - 1] - _CROWDED_FROM) / 2 if len(others) >= _CROWD else 0

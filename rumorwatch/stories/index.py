@@ -6,12 +6,13 @@ index that is rebuilt after a crash gives the same stories. A graph index, such 
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from rumorwatch.model.text.terms import Terms
 from rumorwatch.model.text.vocabulary import positions
 from rumorwatch.stories.gist import CODE_BYTES, unpacked
 
@@ -20,6 +21,9 @@ Numbers = NDArray[np.int64]
 _POSTINGS_TO_READ = 4000
 _CHANGES_TO_MERGE = 5000
 _NUMBER_BITS = 32
+_BUCKETS = 2**22
+# Past the first few, a candidate must be this near: in bits, or as a share of the best one's words.
+_ALWAYS, _NEAR_BITS, _NEAR_SHARE = 6, 88, 0.45
 
 
 class Index:
@@ -40,11 +44,11 @@ class Index:
 
     def add(self, number: int, keys: bytes, code: bytes) -> None:
         self._codes.add(number, code)
-        self._words.add(number, unpacked(keys).tolist())
+        self._words.add(number, unpacked(keys))
 
-    def remove(self, number: int) -> None:
+    def remove(self, number: int, keys: bytes) -> None:
         self._codes.remove(number)
-        self._words.remove(number)
+        self._words.remove(number, unpacked(keys))
 
     def candidates(self, keys: bytes, code: bytes, each_way: int) -> list[int]:
         by_words = self._words.sharing_most(unpacked(keys), each_way)
@@ -83,57 +87,57 @@ class _Codes:
         )
         (distances,), (places,) = faiss.knn_hamming(asked, block, most + 1)
         # Which of those that tie for the last place are listed depends on their order.
-        return np.asarray(numbers[places[distances < distances[-1]]])
+        is_near = (distances <= _NEAR_BITS) | (distances < distances[min(_ALWAYS, most)])
+        return np.asarray(numbers[places[is_near & (distances < distances[-1])]])
 
 
 class _Postings:
     """An inverted index: one sorted array of key and number, and the changes since it was made."""
 
-    def __init__(self, keys: NDArray[np.int32], numbers: Numbers) -> None:
+    def __init__(self, keys: Terms, numbers: Numbers) -> None:
         self._sorted = _postings(keys, numbers)
         self._sorted.sort()
+        self._counts = np.zeros(_BUCKETS, np.int32)
+        np.add.at(self._counts, keys % _BUCKETS, np.int32(1))
         self._added: dict[int, list[int]] = defaultdict(list)
         self._removed = np.zeros(0, np.int64)
         self._changes = 0
 
-    def add(self, number: int, keys: list[int]) -> None:
-        for key in keys:
+    def add(self, number: int, keys: Terms) -> None:
+        for key in keys.tolist():
             self._added[key].append(number)
+        np.add.at(self._counts, keys % _BUCKETS, np.int32(1))
         self._note_change()
 
-    def remove(self, number: int) -> None:
+    def remove(self, number: int, keys: Terms) -> None:
         self._removed = np.insert(self._removed, self._removed.searchsorted(number), number)
+        np.add.at(self._counts, keys % _BUCKETS, np.int32(-1))
         self._note_change()
 
-    def sharing_most(self, keys: NDArray[np.int32], most: int) -> Numbers:
-        """Rare keys weigh more, and later gists win ties."""
-        lists, read = [], 0
-        for numbers in self._rarest_first(keys):
-            if read >= _POSTINGS_TO_READ:
-                break
-            lists.append(numbers)
-            read += len(numbers)
-        if not lists:
+    def sharing_most(self, keys: Terms, most: int) -> Numbers:
+        """It reads the rarest keys. Those weigh more, and later gists win ties."""
+        counts = self._counts[keys % _BUCKETS]
+        order = np.flatnonzero(counts)[counts[counts > 0].argsort(kind="stable")]
+        order = order[: max(counts[order].cumsum().searchsorted(_POSTINGS_TO_READ), 1)]
+        if not (lists := list(self._latest_with(keys[order]))):
             return np.zeros(0, np.int64)
-        sizes = np.array(list(map(len, lists)))
+        rarities = np.log1p(_POSTINGS_TO_READ / counts[order])
         found, places = np.unique(np.concatenate(lists), return_inverse=True)
-        weights = np.bincount(places, np.repeat(np.log(2 * _POSTINGS_TO_READ / sizes), sizes))
-        return found[weights.argsort(kind="stable")[-most:]]
+        weights = np.bincount(places, np.repeat(rarities, list(map(len, lists))))
+        best = (-weights[::-1]).argsort(kind="stable")[:most]
+        found, weights = found[::-1][best], weights[::-1][best]
+        return found[: max(np.count_nonzero(weights >= _NEAR_SHARE * weights[:1]), _ALWAYS)]
 
-    def _rarest_first(self, keys: NDArray[np.int32]) -> list[Numbers]:
-        """Each key's gists. Of a common key only the latest, which leaves it last in the order."""
+    def _latest_with(self, keys: Terms) -> Iterator[Numbers]:
         starts, ends = self._sorted.searchsorted([_postings(keys, 0), _postings(keys, 2**32 - 1)])
         starts = np.maximum(starts, ends - _POSTINGS_TO_READ - len(self._removed))
-        lists = []
         for key, start, end in zip(keys.tolist(), starts.tolist(), ends.tolist(), strict=True):
             numbers = self._sorted[start:end] & (2**_NUMBER_BITS - 1)
             if added := self._added.get(key):
                 numbers = np.concatenate([numbers, added])
             if len(self._removed):
                 numbers = numbers[~positions(self._removed, numbers)[1]]
-            if len(numbers):
-                lists.append(numbers[-_POSTINGS_TO_READ:])
-        return sorted(lists, key=len)
+            yield numbers[-_POSTINGS_TO_READ:]
 
     def _note_change(self) -> None:
         self._changes += 1
@@ -149,7 +153,7 @@ class _Postings:
         self._removed, self._changes = self._removed[:0], 0
 
 
-def _postings(keys: NDArray[np.int32], numbers: Numbers | int) -> Numbers:
+def _postings(keys: Terms, numbers: Numbers | int) -> Numbers:
     postings = keys.astype(np.int64)
     postings <<= _NUMBER_BITS
     postings |= numbers

@@ -16,7 +16,7 @@ MAX_FACT_CHECKS = 1_000_000
 SUGGESTED_FROM = 0.3
 _CANDIDATES = 50
 _USUAL_SIMILARITY = 0.2  # Among a few fact-checks, any related one would otherwise stand out.
-_SURE_LOG_ODDS, _SURE_WITHOUT_STYLE = 0.4, 0.5
+_SURE_LOG_ODDS, _SURE_WITHOUT_STYLE = 0, 0.5
 _TIE = 0.05  # Several publishers may have checked one claim.
 
 
@@ -35,7 +35,7 @@ class FactChecks:
                 return []
             changed.append(gist)
             self._rarities.count([gist], -1)
-            self._index.remove(filed.number)
+            self._index.remove(filed.number, gist.keys)
             state.claims.put(filed.number, None)
             state.fact_checks.put(fact_check.id, None)
             state.ledger.fact_checks -= 1
@@ -55,7 +55,7 @@ class FactChecks:
 
     def match(self, post: Gist, top: int) -> list[Match]:
         """The best first."""
-        numbers = self._index.candidates(post.keys, post.code, max(_CANDIDATES, top))
+        numbers = self._index.candidates(post.keys, post.code, _CANDIDATES)
         if not (claims := [self._state.claims[number] for number in numbers]):
             return []
         comparison = compare(post, claims, self._rarities)
@@ -74,7 +74,7 @@ class FactChecks:
 
 
 def _similarities(found: Comparison) -> Column:
-    """A claim is worded afresh by its checker, and the style encoder was trained for such search."""
+    """A claim is worded afresh by its checker, and the style encoder was trained to search."""
     in_english = 0.48 * found.wording + 0.12 * found.meaning + 0.4 * found.style
     return np.where(np.isnan(in_english), found.similarity, in_english).clip(0, 1)
 

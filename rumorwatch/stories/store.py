@@ -15,7 +15,6 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 import msgspec
-from cachetools import LRUCache
 from msgspec import Struct, field
 
 from rumorwatch.core.records import Alert, Beat, FactCheck, Verdict
@@ -28,7 +27,6 @@ from rumorwatch.stream.state.store import Change, Store
 FORMAT = 1
 LEDGER_KEY = b"sl"
 _MEMBERSHIP_PREFIX = b"sx"
-_CACHED_ROWS = 20_000
 
 T = TypeVar("T")
 _encode = msgspec.msgpack.Encoder().encode
@@ -99,7 +97,7 @@ class Table(Generic[T]):
     def __init__(self, store: Store, prefix: bytes, kind: type[T]) -> None:
         self._store, self._prefix = store, prefix
         self._decode = msgspec.msgpack.Decoder(kind).decode
-        self._cached: LRUCache[bytes, T] = LRUCache(_CACHED_ROWS)
+        self._cached: dict[bytes, T] = {}
         self._changed: dict[bytes, T | None] = {}
 
     def get(self, name: str | int) -> T | None:
@@ -125,6 +123,7 @@ class Table(Generic[T]):
 
     def take_changes(self) -> list[Change]:
         changed, self._changed = self._changed, {}
+        self._cached = {}  # RocksDB has a cache of its own for longer than a batch.
         return [(key, None if row is None else _encode(row)) for key, row in changed.items()]
 
     def _key(self, name: str | int) -> bytes:

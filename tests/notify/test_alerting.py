@@ -10,11 +10,13 @@ from urllib.parse import unquote
 import pytest
 import requests
 from kafka import KafkaAdminClient
+from msgspec.structs import replace
 
 from deploy.kafka.broker import free_port
 from deploy.stack.programs import DEPLOY, Programs
 from deploy.stack.webhook import receiving
 from rumorwatch.core.records import Delete
+from rumorwatch.stream.kafka.published import record_in
 from rumorwatch.stream.kafka.topics import connect
 from testbed.waiting import wait_for
 from tests.programs import require
@@ -51,7 +53,7 @@ def committed(cluster):
     group = f"{cluster.app}-notify"
     with closing(connect(KafkaAdminClient, cluster)) as admin:
         offsets = admin.list_group_offsets(group).get(group, {})
-    return sum(at.offset for partition, at in offsets.items() if partition.topic == cluster.alerts)
+    return sum(at.offset for partition, at in offsets.items() if partition.topic == cluster.pages)
 
 
 def query(prometheus, expression):
@@ -80,8 +82,10 @@ def test_a_rumor_pages_through_outages_until_its_verdict(
         wanted = [p for p in pages if (p["labels"]["alertname"], p["status"]) == (name, status)]
         return {page["labels"].get("cascade_id"): page for page in wanted}
 
-    # Half of the cascades come with no verdict, so their alerts stay open.
+    # Half of the cascades come with no verdict, and have stories of their own, which stay open.
     cut = [each.until(60) for each in recordings]
+    for number, each in enumerate(cut[12:]):
+        each.events = [replace(each.events[0], text="xyz"[number // 4] * 9), *each.events[1:]]
     given = [
         *(r for each in cut[:12] for r in each.records()),
         *(e for each in cut[12:] for e in each.events),
@@ -92,11 +96,13 @@ def test_a_rumor_pages_through_outages_until_its_verdict(
     assert rumorwatch("replay", source, *kafka, "--run=r").returncode == 0
     deployment.send_raw([{"value": b"not an event"}])
     alerts = {alert.cascade_id: alert for alert in alerts_in(deployment.drain())}
-    still_open = alerts.keys() & {f"replay:r:{each.cascade_id}" for each in cut[12:]}
-    assert 1 < len(still_open) < len(alerts)
+    deployment.catch_up_stories()
+    latest = {(page := record_in(m)).cascade_id: page for m in deployment.messages(cluster.pages)}
+    still_open = {name for name, page in latest.items() if page.ended is None}
+    assert 1 < len(still_open) < len(latest) < len(alerts)
 
     # Alertmanager is not up yet, so nothing may be committed, and a crash loses nothing.
-    wait_for(lambda: metric(notify, "notify_undelivered") == len(alerts), "notify to read them")
+    wait_for(lambda: metric(notify, "notify_undelivered") == len(latest), "notify to read them")
     wait_for(lambda: get(notify, "/health").status_code == 503, "notify to fail")
     assert committed(cluster) == 0
     notify.process.kill()
@@ -106,7 +112,9 @@ def test_a_rumor_pages_through_outages_until_its_verdict(
     with receiving(pages.append) as webhook:
         alertmanager = programs.alertmanager(pager_port, webhook, **SOON)
         wait_for(lambda: paged("RumorSpreading", "firing").keys() == still_open, "the pages")
-        wait_for(lambda: committed(cluster) >= len(alerts), "the commit")
+        groups = get(alertmanager, "/api/v2/alerts/groups", filter="alertname=RumorSpreading")
+        assert len({group["labels"]["story"] for group in groups.json()}) == len(still_open)
+        wait_for(lambda: committed(cluster) >= len(latest), "the commit")
         wait_for(lambda: paged("RumorwatchDeadLetters", "firing"), "a page from Prometheus")
         name = min(still_open)
         notes = paged("RumorSpreading", "firing")[name]["annotations"]
@@ -122,7 +130,7 @@ def test_a_rumor_pages_through_outages_until_its_verdict(
         wait_for(lambda: held_by(alertmanager) == still_open, "them to fire again")
 
         listed = get(console, "/api/alerts").json()
-        assert {row["id"] for row in listed["alerts"]} == still_open
+        assert {row["id"] for row in listed["alerts"]} >= still_open
         assert listed["curve"][-1]["graded"] == 12
         assert get(console, "/api/cascade", id=name).json()["source"]["text"]
         deployment.send([Delete(name, "0", START)])
