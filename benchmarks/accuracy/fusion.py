@@ -9,6 +9,13 @@ CORPORA = {
     "weibo-covid": ("Weibo rumors (`weibo-covid`)", "non-rumors"),
     "checked": ("false Weibo posts (`checked`)", "real ones"),
 }
+STORY_CORPORA = {
+    "twitter16": "Twitter16",
+    "weibo-covid": "`weibo-covid`",
+    "pheme-others": "PHEME's other five events",
+    "twitter15": "Twitter15 (tuning)",
+    "pheme-tuning": "PHEME's four events (tuning)",
+}
 
 
 class Row(NamedTuple):
