@@ -81,7 +81,7 @@ def _fill(store: RocksStore, reader: Reader, texts: Iterator[str], sizes: Sequen
             state.posts.put(number, reader.of_post(name, post))
             state.members.put(name, Member(Placement(name, name), number, 0, True, 0, 10))
             state.groups.put(name, Group(Story(name, name, 1, 10), [number]))
-            state.note_membership(name, name, True)
+            state.cascades_of_story.note(name, name, True)
         else:
             fact_check = FactCheck(str(number), text, "false", 0)
             state.claims.put(number, reader.of_fact_check(fact_check))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rumorwatch.core.stories import Page
-from rumorwatch.stories.paging import DAY, UNHEARD_SECONDS
+from rumorwatch.stories.pager import DAY, UNHEARD_SECONDS
 
 _LEAST_SECONDS = 600  # A page that is delivered late still fires for long enough to be heard.
 

@@ -4,11 +4,11 @@ What it finds depends only on what it holds, and not on the order in which that 
 index that is rebuilt after a crash gives the same stories. A graph index, such as HNSW, would not.
 """
 
+import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +21,7 @@ Numbers = NDArray[np.int64]
 _POSTINGS_TO_READ = 4000
 _CHANGES_TO_MERGE = 5000
 _NUMBER_BITS = 32
+_WORTH_FAISS = 10_000  # Codes.
 _BUCKETS = 2**22
 # Past the first few, a candidate must be this near: in bits, or as a share of the best one's words.
 _ALWAYS, _NEAR_BITS, _NEAR_SHARE = 6, 88, 0.45
@@ -56,7 +57,7 @@ class Index:
 
 
 class _Codes:
-    """Binary codes in one block of memory, which Faiss scans by Hamming distance."""
+    """Binary codes in one block of memory, which is scanned by Hamming distance."""
 
     def __init__(self) -> None:
         self._block, self._numbers = bytearray(), array("q")
@@ -82,10 +83,7 @@ class _Codes:
         numbers = np.frombuffer(self._numbers, np.int64)
         if not code or len(numbers) <= most:
             return numbers.copy() if code else numbers[:0].copy()
-        asked, block = (
-            np.frombuffer(each, np.uint8).reshape(-1, CODE_BYTES) for each in (code, self._block)
-        )
-        (distances,), (places,) = faiss.knn_hamming(asked, block, most + 1)
+        distances, places = _scan(code, self._block, most + 1)
         # Which of those that tie for the last place are listed depends on their order.
         is_near = (distances <= _NEAR_BITS) | (distances < distances[min(_ALWAYS, most)])
         return np.asarray(numbers[places[is_near & (distances < distances[-1])]])
@@ -151,6 +149,20 @@ class _Postings:
             self._sorted = self._sorted[~np.isin(numbers, self._removed.astype(np.uint32))]
         self._added.clear()
         self._removed, self._changes = self._removed[:0], 0
+
+
+def _scan(code: bytes, block: bytearray, count: int) -> tuple[Numbers, Numbers]:
+    """The least Hamming distances in order, and their places. Both ways give the same."""
+    asked, held = (np.frombuffer(each, np.uint8).reshape(-1, CODE_BYTES) for each in (code, block))
+    # On macOS and Windows, Faiss and PyTorch each bring an OpenMP, and together they crash.
+    if sys.platform == "linux" and len(held) > _WORTH_FAISS:
+        import faiss
+
+        (distances,), (places,) = faiss.knn_hamming(asked, held, count)
+        return distances, places
+    distances = np.bitwise_count(held.view(np.uint64) ^ asked.view(np.uint64)).sum(axis=1)
+    places = distances.astype(np.uint16).argsort(kind="stable")[:count]
+    return distances[places], places
 
 
 def _postings(keys: Terms, numbers: Numbers | int) -> Numbers:

@@ -17,13 +17,17 @@ def inherited(
     """It is sure only of near copies and translations, and only where their verdicts agree."""
     if member.desk_verdict is not None or not judged:
         return None
+    labels = [each.verdict.label for each in judged if each.verdict]
+    # Words grow common and posts are deleted, but what was sure stays so while its verdict stands.
+    old, names = member.placement.inherited, [each.name for each in judged]
+    if old is not None and old.sure and old.cascade_id in names and set(labels) == {old.label}:
+        return old
     own, theirs = state.posts[member.number], [state.posts[each.number] for each in judged]
     found = compare(own, theirs, rarities)
     similarities = found.similarity
     is_near = (similarities >= _SURE_FROM) | (
         (found.meaning >= _TRANSLATION_FROM) & (found.wording <= _TRANSLATION_WORDING)
     )
-    labels = [each.verdict.label for each in judged if each.verdict]
     sure = [n for n, gist in enumerate(theirs) if is_near[n] and not differ(own.text, gist.text)]
     closest = max(sure or range(len(judged)), key=similarities.__getitem__)
     return Inherited(judged[closest].name, labels[closest], len({labels[n] for n in sure}) == 1)

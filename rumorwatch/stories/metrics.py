@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from rumorwatch.stories.engine import Results, StoryEngine
-from rumorwatch.stories.paging import DAY
+from rumorwatch.stories.pager import DAY
 
 
 class StoryMetrics(Collector):

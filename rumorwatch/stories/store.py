@@ -1,17 +1,18 @@
 """How the stories stage's state is laid out as keys and values, and read through a cache.
 
-    sl                            The Ledger.
-    ss + story id                 A Group.
-    sx + story id + 255 + cascade  Empty. It lists a story's cascades. No text has that byte.
-    sm + cascade id               A Member.
-    sg + number                   The Gist of a cascade's source post.
-    sf + fact-check id            A Filed fact-check.
-    sc + number                   The Gist of its claim.
+    sl                      The Ledger.
+    ss + story id           A Group.
+    sm + cascade id         A Member.
+    sg + number             The Gist of a cascade's source post.
+    sf + fact-check id      A Filed fact-check.
+    sc + number             The Gist of its claim.
+    sx + story + cascade    Empty. These list a story's cascades...
+    sy + fact-check + same  ...and these the cascades that surely match a fact-check.
 
 A gist is written once. The indexes and the rarities of words are rebuilt from them at each start.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
 import msgspec
@@ -21,12 +22,11 @@ from rumorwatch.core.records import Alert, Beat, FactCheck, Verdict
 from rumorwatch.core.stories import Page, Placement, Story
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stories.gist import Gist
-from rumorwatch.stories.paging import Pager
+from rumorwatch.stories.pager import Pager
 from rumorwatch.stream.state.store import Change, Store
 
 FORMAT = 1
 LEDGER_KEY = b"sl"
-_MEMBERSHIP_PREFIX = b"sx"
 
 T = TypeVar("T")
 _encode = msgspec.msgpack.Encoder().encode
@@ -85,6 +85,11 @@ class Group(Struct, array_like=True, gc=False):
     may_page_again: bool = False  # It has come back after a quiet day.
     stays_apart: bool = False  # People have shaped it, so it is never merged away unasked.
 
+    @property
+    def is_known(self) -> bool:
+        """Whether people know it by its id, which it must then keep."""
+        return bool(self.judged or self.page or self.stays_apart)
+
 
 class Filed(Struct, array_like=True, gc=False):
     fact_check: FactCheck
@@ -130,43 +135,68 @@ class Table(Generic[T]):
         return self._prefix + (name.encode() if isinstance(name, str) else name.to_bytes(4))
 
 
+class Lists:
+    """Lists of cascades, with a key for each entry, so that a change to a long one is small."""
+
+    def __init__(self, store: Store, prefix: bytes) -> None:
+        self._store, self._prefix = store, prefix
+        self._changed: dict[str, dict[str, bool]] = {}
+
+    def note(self, owner: str, cascade_id: str, is_listed: bool) -> None:
+        self._changed.setdefault(owner, {})[cascade_id] = is_listed
+
+    def of(self, owner: str) -> list[str]:
+        start = self._key(owner, "")
+        names = {key[len(start) :].decode(): True for key, _ in self._store.scan(start, start)}
+        return [
+            name for name, is_listed in (names | self._changed.get(owner, {})).items() if is_listed
+        ]
+
+    def take_changes(self) -> list[Change]:
+        changed, self._changed = self._changed, {}
+        return [
+            (self._key(owner, name), b"" if is_listed else None)
+            for owner, names in changed.items()
+            for name, is_listed in names.items()
+        ]
+
+    def _key(self, owner: str, cascade_id: str) -> bytes:
+        return (
+            self._prefix + owner.encode() + b"\xff" + cascade_id.encode()
+        )  # No text has that byte.
+
+
 class StoryState:
     """Write all that `take_changes` gives, at once, before the next batch."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
         self.ledger = read_ledger(store) or Ledger()
         self.groups = Table(store, b"ss", Group)
         self.members = Table(store, b"sm", Member)
         self.posts = Table(store, b"sg", Gist)
         self.fact_checks = Table(store, b"sf", Filed)
         self.claims = Table(store, b"sc", Gist)
-        self._memberships: dict[str, dict[str, bool]] = {}  # Those that are not stored yet.
+        self.cascades_of_story = Lists(store, b"sx")
+        self.cascades_of_fact_check = Lists(store, b"sy")
 
     def take_number(self) -> int:
         self.ledger.next_number += 1
         return self.ledger.next_number - 1
 
-    def note_membership(self, story: str, cascade_id: str, belongs: bool) -> None:
-        self._memberships.setdefault(story, {})[cascade_id] = belongs
-
     def members_of(self, story: str) -> list[Member]:
+        return self.in_order(self.cascades_of_story.of(story))
+
+    def in_order(self, cascade_ids: Iterable[str]) -> list[Member]:
         """The oldest first."""
-        prefix = _membership_key(story, "")
-        names = {key[len(prefix) :].decode(): True for key, _ in self._store.scan(prefix, prefix)}
-        names |= self._memberships.get(story, {})
-        members = [self.members[name] for name, belongs in names.items() if belongs]
-        return sorted(members, key=lambda member: member.number)
+        return sorted(map(self.members.__getitem__, cascade_ids), key=lambda each: each.number)
+
+    def group_of(self, member: Member) -> Group:
+        return self.groups[member.placement.story]
 
     def take_changes(self) -> list[Change]:
         tables = self.groups, self.members, self.posts, self.fact_checks, self.claims
-        changes = [change for table in tables for change in table.take_changes()]
-        memberships, self._memberships = self._memberships, {}
-        changes += [
-            (_membership_key(story, name), b"" if belongs else None)
-            for story, names in memberships.items()
-            for name, belongs in names.items()
-        ]
+        parts = *tables, self.cascades_of_story, self.cascades_of_fact_check
+        changes = [change for part in parts for change in part.take_changes()]
         return [*changes, (LEDGER_KEY, _encode(self.ledger))]
 
 
@@ -180,7 +210,3 @@ def read_ledger(store: Store) -> Ledger | None:
             "upgrade rumorwatch"
         )
     return msgspec.msgpack.decode(value, type=Ledger)
-
-
-def _membership_key(story: str, cascade_id: str) -> bytes:
-    return _MEMBERSHIP_PREFIX + story.encode() + b"\xff" + cascade_id.encode()
