@@ -64,6 +64,7 @@ services:
     environment:
       <<: *environment
       RUMORWATCH_CONSOLE_TOKEN: ${RUMORWATCH_CONSOLE_TOKEN:?set it to 16 or more random characters}
+    volumes: ["console:/data"]
 
   ingest:
     <<: *rumorwatch
@@ -97,4 +98,4 @@ services:
       - ./grafana/dashboard.json:/etc/grafana/dashboards/rumorwatch.json:ro
       - grafana:/var/lib/grafana
 
-volumes: { kafka: {}, state: {}, feed: {}, prometheus: {}, alertmanager: {}, grafana: {} }
+volumes: { kafka: {}, state: {}, console: {}, feed: {}, prometheus: {}, alertmanager: {}, grafana: {} }

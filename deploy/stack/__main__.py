@@ -54,7 +54,9 @@ def _run(data: Path, worker_count: int, offset: int) -> NoReturn:
             )
             for n in range(worker_count)
         ]
-        console = programs.rumorwatch("console", CONSOLE_PORT + offset, "console", kafka)
+        console = programs.rumorwatch(
+            "console", CONSOLE_PORT + offset, "console", kafka, f"--state={data}"
+        )
         links = f"--alertmanager={alertmanager.url}", f"--console-url={console.url}"
         notify = programs.rumorwatch("notify", 9469 + offset, "notify", kafka, *links)
         ports = [worker.port for worker in workers]

@@ -123,15 +123,16 @@ def _play_in_console(
 
     with (
         until_stopped(),
-        embedded_console(Scoring(model=model, device=device).engine()) as shown,
-        serving(shown.board, shown.judge, console_address("127.0.0.1", port)) as url,
+        embedded_console(Scoring(model=model, device=device).engine(), device=device) as shown,
+        serving(shown, console_address("127.0.0.1", port)) as url,
     ):
         announce(url)
         if stderr.is_terminal:
             Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        shown.board.activity = f"Replaying at {speed:g} times life"
+        shown.activity = f"Replaying at {speed:g} times life"
         for_the_console(recordings, speed).feed(shown.process, Rejections())
-        shown.board.activity = "Replay finished"
+        shown.finish()
+        shown.activity = "Replay finished"
         Event().wait()
 
 

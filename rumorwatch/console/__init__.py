@@ -1,1 +1,1 @@
-"""The web page on which people review alerts and give verdicts."""
+"""The web page on which a team reviews stories and gives verdicts."""

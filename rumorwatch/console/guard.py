@@ -1,15 +1,9 @@
-"""Who may reach the console, and what a browser may do with its page."""
-
-import hmac
-from ipaddress import ip_address
+"""Admits requests, and says what a browser may do with the page."""
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from rumorwatch.errors import RumorwatchError
-
-TOKEN_VARIABLE = "RUMORWATCH_CONSOLE_TOKEN"
-MIN_TOKEN_LENGTH = 16
+from rumorwatch.console.access import TOKEN_VARIABLE, Access, is_loopback
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -22,36 +16,16 @@ _HEADERS = {
 }
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
-def require_token(host: str, token: str | None) -> None:
-    if token is None and not is_loopback(host):
-        raise RumorwatchError(f"--host {host} reaches beyond this machine; set {TOKEN_VARIABLE}")
-    if token is not None and not (len(token) >= MIN_TOKEN_LENGTH and token.isascii()):
-        raise RumorwatchError(
-            f"{TOKEN_VARIABLE} needs at least {MIN_TOKEN_LENGTH} ASCII characters"
-        )
-
-
-def guard(token: str | None) -> Middleware:
+def guard(access: Access) -> Middleware:
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         # Any site can point a name of its own at 127.0.0.1, and would then be the same origin.
-        if token is None and not is_loopback(_host_name(request)):
+        if access.is_open and not is_loopback(_host_name(request)):
             raise web.HTTPForbidden(text=f"under another name, the console needs {TOKEN_VARIABLE}")
         if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
             raise web.HTTPForbidden(text="a verdict cannot be sent from another origin")
-        if token is not None and request.path.startswith("/api/"):
-            given = request.headers.get("Authorization", "").encode(errors="replace")
-            if not hmac.compare_digest(given, f"Bearer {token}".encode()):
-                raise web.HTTPUnauthorized(
-                    text="wrong token", headers={"WWW-Authenticate": "Bearer"}
-                )
+        if request.path.startswith("/api/") and access.identify(request.headers) is None:
+            raise web.HTTPUnauthorized(text="wrong token", headers={"WWW-Authenticate": "Bearer"})
         return await handler(request)
 
     return admit

@@ -12,8 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
-from msgspec.structs import replace
-
 from rumorwatch.core.recording import Recording
 from rumorwatch.core.records import Output
 from rumorwatch.core.source import Source
@@ -62,9 +60,8 @@ def simulated_cascades(advance: Advance) -> Iterator[Cast]:
 
 
 def for_the_console(recordings: list[Recording], speed: float) -> Source:
-    """Two cascades in three bring verdicts, to draw the curve. The viewer judges the rest."""
-    cast = [each if n % 3 else replace(each, label=None) for n, each in enumerate(recordings)]
-    return paced_source("the demo", cast, Staging(spread=2 * 3600, max_gap=600), speed)
+    """The dataset's labels draw the curve, and the page holds each back until it is judged."""
+    return paced_source("the demo", recordings, Staging(spread=2 * 3600, max_gap=600), speed)
 
 
 def new_app_name() -> str:

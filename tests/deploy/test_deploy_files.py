@@ -7,7 +7,7 @@ import yaml
 from typer.main import get_command
 
 from rumorwatch.cli.main import app
-from rumorwatch.console.guard import TOKEN_VARIABLE
+from rumorwatch.console.access import TOKEN_VARIABLE
 from tests.programs import require
 
 ROOT = Path(__file__).parents[2]

@@ -8,9 +8,10 @@ spec:
   ports: [{ name: http, port: 8470 }]
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata: { name: rumorwatch-console }
 spec:
+  serviceName: rumorwatch-console
   selector:
     matchLabels: &pod { app.kubernetes.io/name: rumorwatch-console }
   template:
@@ -24,3 +25,9 @@ spec:
           resources:
             requests: { cpu: 250m, memory: 512Mi }
             limits: { memory: 2Gi }
+          volumeMounts: [{ name: state, mountPath: /data }]
+  volumeClaimTemplates:
+    - metadata: { name: state }
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: { requests: { storage: 20Gi } }

@@ -1,44 +1,37 @@
-import { byId } from "./dom.js";
-
 // The token travels in a header and never in a cookie, so no other site's request can carry it.
-const TOKEN = "rumorwatch-token";
-const TIMEOUT_MS = 90_000;
-let signingIn = null;
+export const TOKEN = "rumorwatch-token";
+const TIMEOUT_MS = 6000;
+const SLOW_TIMEOUT_MS = 70_000;
+const NO_ANSWER = "The console is not answering";
 
-function askForToken() {
-  const dialog = byId("sign-in");
-  byId("token-note").textContent = localStorage.getItem(TOKEN) ? "That token was refused." : "";
-  byId("token").value = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      localStorage.setItem(TOKEN, byId("token").value.trim().replace(/[^ -~]/g, "?"));
-      signingIn = null;
-      resolve();
-    };
-  });
-}
-
-async function request(path, options = {}) {
-  for (;;) {
-    const token = localStorage.getItem(TOKEN);
-    const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
-    const answer = await fetch(path, { ...options, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    if (answer.ok) return answer.status === 204 ? null : answer.json();
-    if (answer.status !== 401) throw Object.assign(Error(await answer.text()), { status: answer.status });
-    await (signingIn ??= askForToken());
+// It fails with a sentence for people, and a `status` if the console itself answered.
+async function request(path, timeout, options = {}, read = (answer) => answer.json()) {
+  const token = localStorage.getItem(TOKEN);
+  const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
+  let answer, reason;
+  try {
+    answer = await fetch(`api/${path}`, { ...options, headers, signal: AbortSignal.timeout(timeout) });
+    if (answer.ok) return answer.status === 204 ? null : await read(answer);
+    reason = await answer.text();
+  } catch {
+    throw Error(NO_ANSWER);
   }
+  if (!answer.headers.get("Content-Type")?.startsWith("text/plain")) throw Error(NO_ANSWER); // A proxy's page.
+  throw Object.assign(Error(reason || NO_ANSWER), { status: answer.status });
 }
 
-export const getAlerts = (query) => request(`api/alerts?${new URLSearchParams(query)}`);
+const json = (body) => ({
+  method: "POST",
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(body),
+});
 
-// Gives null if the cascade is still at this version.
-export const getCascade = (id, version = "") =>
-  request(`api/cascade?${new URLSearchParams({ id, version })}`);
+export const get = (path, query) => request(`${path}?${new URLSearchParams(query)}`, TIMEOUT_MS);
 
-export const sendVerdict = (id, label) =>
-  request("api/verdicts", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ cascade_id: id, label }),
-  });
+export const ask = (path, body) => request(path, TIMEOUT_MS, json(body));
+
+// For a request that changes something, and may have to wait for Kafka.
+export const send = (path, body = {}) => request(path, SLOW_TIMEOUT_MS, json(body));
+
+export const download = (path, query) =>
+  request(`${path}?${new URLSearchParams(query)}`, SLOW_TIMEOUT_MS, {}, (answer) => answer.blob());

@@ -1,4 +1,5 @@
 import { svg } from "./dom.js";
+import { date, duration, shortCount } from "./words.js";
 
 const WIDTH = 380;
 const LEFT = 34, RIGHT = 14, TOP = 10, BOTTOM = 22;
@@ -39,5 +40,26 @@ export function lineChart({ name, points, height, threshold }) {
         svg("title", {}, point.title),
       ),
     ),
+  );
+}
+
+// Retweets so far against time. Each point is [time, retweets].
+export function reachChart(points) {
+  const height = 120;
+  const [[first], [last, total]] = [points[0], points.at(-1)];
+  const x = (place) => LEFT + ((WIDTH - LEFT - RIGHT) * place) / (points.length - 1);
+  const y = (value) => TOP + (height - TOP - BOTTOM) * (1 - value / Math.max(total, 1));
+  const line = points.map(([, retweets], place) => `${x(place)},${y(retweets)}`).join(" ");
+  return svg(
+    "svg",
+    { class: "chart", viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": "Retweets against time" },
+    [0, total].flatMap((value) => [
+      svg("line", { class: "grid", x1: LEFT, x2: WIDTH - RIGHT, y1: y(value), y2: y(value) }),
+      svg("text", { x: LEFT - 6, y: y(value) + 4, "text-anchor": "end" }, shortCount(value)),
+    ]),
+    svg("polygon", { points: `${LEFT},${y(0)} ${line} ${WIDTH - RIGHT},${y(0)}` }),
+    svg("polyline", { points: line }),
+    svg("text", { x: LEFT, y: height - 5 }, date(first)),
+    svg("text", { x: WIDTH - RIGHT, y: height - 5, "text-anchor": "end" }, `${duration(last - first)} later`),
   );
 }

@@ -18,3 +18,25 @@ export const svg = (tag, attributes = {}, ...children) =>
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
+
+const drawn = new WeakMap();
+
+// Fills a node with what `draw` makes of the data, unless it has been drawn from the same already.
+export function fill(node, data, draw) {
+  const signature = JSON.stringify([data]);
+  if (drawn.get(node) === signature) return;
+  drawn.set(node, signature);
+  node.replaceChildren(...[draw(data)].flat(2).filter(Boolean));
+}
+
+export function button(text, onclick, kind = "") {
+  return Object.assign(html("button", { type: "button", class: kind }, text), { onclick });
+}
+
+export const isWebLink = (address) => /^https?:\/\//i.test(address ?? "");
+
+// Any other address, such as a script's, stays text.
+export const outLink = (address, text = address) =>
+  isWebLink(address)
+    ? html("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, text)
+    : html("span", {}, text);

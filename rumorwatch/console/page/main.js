@@ -1,118 +1,142 @@
-import { getAlerts, getCascade, sendVerdict } from "./api.js";
-import { showCascade, showPlaceholder, showVerdict } from "./cascade.js";
+// Ties the parts together: the address, the keys, and the refreshing.
+import { askForToken, givenName, showAccount } from "./account.js";
+import { ask } from "./api.js";
+import { showBeat } from "./desk.js";
 import { byId } from "./dom.js";
-import { MOST_ROWS, linkTo, listedIds, markSelected, reveal, showActivity, showOverview } from "./overview.js";
-import { LABELS } from "./words.js";
+import { showActivity, showHeader } from "./header.js";
+import { judge, startJudging, undo } from "./judging.js";
+import { clearList, followRoute, loadMore, nextId, previousId, refreshList, showReaders } from "./list.js";
+import { showModel } from "./model.js";
+import { pump } from "./outbox.js";
+import { closeReader, openCascade, openId, openStory, refreshReader } from "./reader.js";
+import { go, route } from "./route.js";
 
-const REFRESH_MS = 1000;
-const PAGE_ROWS = 50;
+const REFRESH_MS = 2000;
+const OUTBOX_MS = 700;
+const WINDOW = String(Math.random());
+const phone = matchMedia("(max-width: 800px)");
 
-const query = { show: "open", order: "priority", search: "", limit: PAGE_ROWS };
-const unsettled = new Map(); // By cascade: a verdict that the stream has not shown back yet.
-let shown = null;
-let lastPlace = 0;
-let overviewRequests = 0;
-let cascadeRequests = 0;
+let you = null;
+let isCaughtUp = false;
 
-const selectedId = () => new URLSearchParams(location.hash.slice(1)).get("cascade");
+// The header tells of any failure, since its own request fails with the rest.
+const quietly = (job) => job.catch((error) => error.name === "Error" || reportError(error));
 
-async function refreshOverview(wasAsked = false) {
-  const request = ++overviewRequests;
+async function visit() {
+  let status;
   try {
-    const overview = await getAlerts(query);
-    if (request !== overviewRequests) return;
-    // Rows keep their places under the pointer, or a click could land on another alert.
-    showOverview(overview, query, !wasAsked && byId("alerts").matches(":hover"));
-    if (selectedId() === null && overview.alerts.length) location.replace(linkTo(overview.alerts[0].id));
-    markSelected(selectedId());
+    status = await ask("visit", { window: WINDOW, reviewer: givenName, story: openStory() });
   } catch (error) {
-    showActivity(error.status ? error.message : "The console is not answering", true);
+    if (error.status === 401) askForToken();
+    return showActivity(error.status === 401 ? "Signed out" : error.message, true);
+  }
+  showHeader(status);
+  showAccount(status.you);
+  showModel(status);
+  if (showBeat(status.beat)) sortAgain();
+  showReaders(status.readers);
+  if (you === null) {
+    startJudging((you = status.you.name), refresh);
+    setInterval(pump, OUTBOX_MS);
+  }
+  const wasCaughtUp = isCaughtUp;
+  isCaughtUp = status.caught_up;
+  if (!isCaughtUp) {
+    // What is on the screen may have been deleted while the console was away.
+    clearList(status.trouble ?? "");
+    closeReader(status.trouble ?? "");
+  } else if (!wasCaughtUp) {
+    show();
   }
 }
 
-async function refreshCascade() {
-  const id = selectedId();
-  if (id === null) return;
-  const request = ++cascadeRequests;
-  try {
-    const cascade = await getCascade(id, shown?.id === id ? shown.version : "");
-    if (request !== cascadeRequests || !cascade) return;
-    shown = cascade;
-    showCascade(cascade);
-    refreshVerdict();
-  } catch (error) {
-    if (request === cascadeRequests && (error.status === 404 || shown?.id !== id)) {
-      shown = null;
-      showPlaceholder(error.message);
-    }
+async function refresh() {
+  if (!isCaughtUp) return;
+  await Promise.all([quietly(refreshList()), refreshReader()]);
+  if (route().cascade || phone.matches) return;
+  const first = nextId(you) ?? nextId(you, { evenIfTaken: true });
+  if (first) go({ cascade: first }, { replace: true });
+}
+
+function show() {
+  const { cascade } = route();
+  const isOtherList = followRoute();
+  document.body.classList.toggle("reading", cascade !== "");
+  if (!isCaughtUp) return;
+  const isOtherCascade = cascade !== openId();
+  if (!cascade) closeReader();
+  else if (isOtherCascade) openCascade(cascade);
+  if (isOtherList || !byId("rows").firstChild) refresh();
+  else refreshReader();
+  if (isOtherCascade) visit();
+}
+
+async function next() {
+  const from = route().cascade;
+  if (!nextId(you)) await quietly(loadMore());
+  const id = nextId(you) ?? nextId(you, { evenIfTaken: true });
+  if (id && from === route().cascade) go({ cascade: id }, { replace: true });
+}
+
+function previous() {
+  if (previousId()) go({ cascade: previousId() }, { replace: true });
+}
+
+function sortAgain() {
+  clearList();
+  go({ cascade: "" }, { replace: true });
+}
+
+for (const tab of byId("tabs").children) {
+  tab.onclick = () => [clearList(), go({ view: tab.dataset.view, search: "", cascade: "" })];
+}
+byId("search").oninput = ({ target }) => go({ search: target.value, cascade: "" }, { replace: route().search !== "" });
+byId("order").onchange = ({ target }) => [target.blur(), go({ order: target.value, cascade: "" })];
+byId("fresh").onclick = sortAgain;
+byId("more").onclick = () => quietly(loadMore());
+byId("next").onclick = next;
+byId("previous").onclick = previous;
+byId("to-list").onclick = () => go({ cascade: "" });
+for (const opener of document.querySelectorAll("[data-opens]")) {
+  const dialog = byId(opener.dataset.opens);
+  opener.onclick = () => [dialog.showModal(), dialog.dispatchEvent(new Event("opened"))];
+}
+for (const closer of document.querySelectorAll("[data-closes]")) closer.onclick = () => closer.closest("dialog").close();
+
+const KEYS = new Map([
+  ["j", next],
+  ["k", previous],
+  ["u", undo],
+  ["r", sortAgain],
+  ["/", () => byId("search").select()],
+  ["n", () => byId("note").focus()],
+  ...[...byId("verdicts").children].map((button, place) => [`${place + 1}`, () => judge(button.dataset.label)]),
+]);
+
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (target.matches("input")) {
+    if (key !== "Enter" && key !== "Escape") return;
+    event.preventDefault();
+    if (key === "Enter") target.form?.requestSubmit();
+    return target.blur();
   }
-}
+  const action = KEYS.get(key.toLowerCase());
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat || action === next || action === previous) action();
+});
 
-function refreshVerdict() {
-  if (!shown) return;
-  const label = shown.verdict?.label;
-  if (unsettled.get(shown.id)?.label === label) unsettled.delete(shown.id);
-  const sent = unsettled.get(shown.id);
-  if (sent) showVerdict(label, sent.note, sent.failed);
-  else showVerdict(label, label ? `Recorded: ${LABELS[label]}. J opens the next.` : "J and K move through the list.");
-}
+addEventListener("hashchange", show);
 
-async function judge(label) {
-  if (!shown || shown.id !== selectedId()) return; // Never for a post that is not on the screen.
-  const { id } = shown;
-  const sent = { label, note: "Sending…", failed: false };
-  unsettled.set(id, sent);
-  lastPlace = Math.max(listedIds().indexOf(id), 0);
-  refreshVerdict();
-  try {
-    await sendVerdict(id, label);
-    sent.note = "Sent. Waiting for a worker to record it.";
-    await Promise.all([refreshCascade(), refreshOverview()]);
-  } catch (error) {
-    Object.assign(sent, { note: `Not recorded: ${error.message}`, failed: true });
-  }
-  refreshVerdict();
-}
-
-function move(step) {
-  const ids = listedIds();
-  const place = ids.indexOf(selectedId());
-  // A judged alert has left the open list, and the next one has taken its place.
-  const id = ids[Math.min(place < 0 ? lastPlace - (step < 0) : place + step, ids.length - 1)];
-  if (id === undefined) return;
-  location.replace(linkTo(id));
-  reveal(id);
-}
-
-function ask(change) {
-  Object.assign(query, { limit: PAGE_ROWS }, change);
-  refreshOverview(true);
-}
-
-async function repeat(refresh) {
+async function repeat(job) {
   for (;;) {
-    await refresh();
+    await job();
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
   }
 }
 
-for (const tab of byId("tabs").children) tab.onclick = () => ask({ show: tab.dataset.show });
-for (const button of byId("verdicts").children) button.onclick = () => judge(button.dataset.label);
-byId("search").oninput = (event) => ask({ search: event.target.value });
-byId("order").onchange = (event) => ask({ order: event.target.value });
-byId("more").onclick = () => ask({ limit: Math.min(2 * query.limit, MOST_ROWS) });
-
-addEventListener("hashchange", () => {
-  markSelected(selectedId());
-  refreshCascade();
-});
-
-addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
-  const step = { j: 1, k: -1 }[event.key.toLowerCase()];
-  if (step) move(step);
-  else if (!event.repeat) byId("verdicts").children[event.key - 1]?.click();
-});
-
-repeat(refreshOverview);
-repeat(refreshCascade);
+show();
+repeat(visit);
+repeat(refresh);

@@ -1,24 +1,17 @@
 """The one way to read stored state from outside the engine. No other package knows its keys."""
 
 from collections.abc import Container, Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
 
 from rumorwatch.core.briefs import Thread
 from rumorwatch.core.cascade import Cascade
 from rumorwatch.core.records import Event
 from rumorwatch.stream.briefing import threads_of
 from rumorwatch.stream.state import layout
-from rumorwatch.stream.state.layout import OVERFLOW_PREFIX, WINDOW_PREFIX, Head, Ledger, Series
+from rumorwatch.stream.state.layout import WINDOW_PREFIX, Head, Ledger, Series
 from rumorwatch.stream.state.store import Change, MemoryStore, Store
 from rumorwatch.stream.state.stored_cascade import StoredCascade
 
-__all__ = ["Head", "HeadChange", "Ledger", "StateView", "decode_changes", "excerpt"]
-
-
-class HeadChange(NamedTuple):
-    cascade_id: str
-    head: Head | None  # None if the cascade is gone.
+__all__ = ["Head", "Ledger", "StateView", "decode_changes", "excerpt"]
 
 
 class StateView:
@@ -50,44 +43,19 @@ class StateView:
         return StoredCascade(self._store, cascade_id).whole()
 
     def source_post(self, cascade_id: str, head: Head) -> Event | None:
-        window = layout.decode_window(
-            cascade_id, self._chunks(WINDOW_PREFIX, cascade_id, head.window)
-        )
+        window = layout.decode_window(cascade_id, self._window_chunks(cascade_id, head.window))
         return next((event for event in window if event.kind == "post"), None)
 
-    def latest_events(self, cascade_id: str, head: Head, count: int) -> list[Event]:
-        """Newest first. It reads only a few chunks, however large the cascade is."""
-        events: list[Event] = []
-        for prefix, series, decode in (
-            (OVERFLOW_PREFIX, head.overflow, layout.decode_overflow),
-            (WINDOW_PREFIX, head.window, layout.decode_window),
-        ):
-            # A chunk has at least one row, so these are enough, unless the graph is full.
-            for chunk in islice(self._chunks(prefix, cascade_id, series, backwards=True), count):
-                events += reversed(list(decode(cascade_id, [chunk])))
-                if len(events) >= count:
-                    return events[:count]
-        return events
-
-    def _chunks(
-        self, prefix: bytes, cascade_id: str, series: Series, backwards: bool = False
-    ) -> Iterator[bytes]:
-        """A missing chunk is part of a transaction that a copy has yet to finish reading."""
-        for number in range(series.chunks + 1)[:: -1 if backwards else 1]:
-            if number == series.chunks:
-                yield layout.encode(series.tail)
-            elif chunk := self._store.get(layout.chunk_key(prefix, cascade_id, number)):
+    def _window_chunks(self, cascade_id: str, series: Series) -> Iterator[bytes]:
+        for number in range(series.chunks):
+            if chunk := self._store.get(layout.chunk_key(WINDOW_PREFIX, cascade_id, number)):
                 yield chunk
+        yield layout.encode(series.tail)
 
 
-def decode_changes(changes: Iterable[Change]) -> Iterator[Ledger | HeadChange]:
-    """The ledgers and heads among these writes."""
-    for key, value in changes:
-        if key == layout.LEDGER_KEY:
-            yield layout.decode_ledger(value)
-        elif key.startswith(layout.HEAD_PREFIX):
-            head = None if value is None else layout.decode_head(value)
-            yield HeadChange(layout.cascade_id_of(key), head)
+def decode_changes(changes: Iterable[Change]) -> Iterator[Ledger]:
+    """The ledgers among these writes."""
+    return (layout.decode_ledger(value) for key, value in changes if key == layout.LEDGER_KEY)
 
 
 def excerpt(changelog: Iterable[Change], cascade_ids: Container[str]) -> StateView:

@@ -7,10 +7,8 @@ from base64 import b64encode
 from contextlib import closing
 from random import Random
 
-from rumorwatch.console.on_kafka import kafka_console
 from rumorwatch.core.records import Delete
 from rumorwatch.stream.embedded import open_pipeline
-from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.state import purge
 from rumorwatch.stream.state.rocks import RocksStore, open_database
 from rumorwatch.stream.state.scratch import scratch_folder
@@ -53,18 +51,6 @@ def test_it_is_purged_after_a_crash_and_while_it_runs(engine, tmp_path, monkeypa
         assert holds(tmp_path, KEPT)
         pipeline.process([Delete("other", "root", START)], list)
         wait_for(lambda: not holds(tmp_path, KEPT), "the next purge")
-
-
-def test_the_consoles_copy_of_the_changelog_is_purged(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(purge, "PURGE_SECONDS", 0.05)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    workers = Stream(engine)
-    with kafka_console(Cluster("unused")) as console:
-        for records, is_held in ((EVENTS, True), ([DELETE], False)):
-            workers.send(records)
-            console.board.write(workers.store.items())
-            wait_for(lambda is_held=is_held: holds(tmp_path) == is_held, "the copy to follow")
-        assert holds(tmp_path, KEPT)
 
 
 def test_a_killed_process_leaves_no_temporary_state_past_the_next_start(tmp_path, monkeypatch):
