@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-LINEAR = "linear --encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+from rumorwatch.model.text.hub import DEFAULT_ENCODER
+
+LINEAR = f"linear --encoder {DEFAULT_ENCODER}"
 CORPORA = {
     "clef": ("tweets that Snopes checked", "everyday tweets"),
     "covid-claims": ("false claims and posts about COVID-19", "everyday tweets"),

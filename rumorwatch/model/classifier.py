@@ -111,9 +111,21 @@ def find_architecture(name: str, changes: Mapping[str, object] | None = None) ->
 
 def choose_device(name: str) -> torch.device:
     """Resolve `auto`, `cpu` or `cuda`."""
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+    trouble = None if name == "cpu" else _cuda_trouble()
+    if name == "cpu" or (name == "auto" and trouble):
         return torch.device("cpu")
-    if not torch.cuda.is_available():
-        raise RumorwatchError("--device cuda was asked for, but PyTorch finds no CUDA device")
+    if trouble:
+        raise RumorwatchError(f"--device cuda was asked for, but {trouble}")
     torch.backends.cudnn.allow_tf32 = False  # Its 10 bits would move scores away from the CPU's.
     return torch.device("cuda")
+
+
+def _cuda_trouble() -> str | None:
+    """A GPU that is too old or too new for this build of PyTorch counts as available."""
+    if not torch.cuda.is_available():
+        return "PyTorch finds no CUDA device"
+    try:
+        torch.ones(1, device="cuda").add_(1).item()
+    except (RuntimeError, AssertionError) as error:
+        return f"PyTorch cannot use the GPU: {str(error).splitlines()[0]}"
+    return None

@@ -23,6 +23,7 @@ _STEPS_TO_ONE = 300  # An embedding has length 1, so few of its numbers come nea
 _MOST_KEYS = 60
 _STEM_LENGTH = 6
 _LINK = re.compile(r"https?://[!-~]*[\w/]", re.ASCII)
+_HASHTAG = re.compile(r"(?<![\w/&])#\w+")
 _TRACKING = re.compile(r"utm_.*|fbclid|gclid|igshid|si|ref|ref_src|smid|s|t")
 _OTHER_LETTERS = re.compile(r"[^\W\d_a-z]")
 # Short words that are common in other languages with our alphabet, and rare in English.
@@ -69,19 +70,20 @@ class Reader:
         in_text = _LINK.findall((post.text or "")[:MAX_CHARACTERS])
         # Its own address is what a quote of it has among its links.
         links = [*(post.links or ()), *in_text, *filter(None, [post.url])]
-        return self._gist(cascade_id, clean(post.text or ""), links)
+        return self._gist(cascade_id, post.text or "", links)
 
     def of_fact_check(self, fact_check: FactCheck) -> Gist:
         links = [fact_check.url] if fact_check.url else []
-        gist = self._gist(fact_check.id, clean(headed(fact_check)), links)
+        gist = self._gist(fact_check.id, headed(fact_check), links)
         gist.text = clean(fact_check.claim)
         return gist
 
-    def _gist(self, name: str, text: str, links: Sequence[str]) -> Gist:
+    def _gist(self, name: str, raw: str, links: Sequence[str]) -> Gist:
+        text, spelled_out = clean(raw), clean(_HASHTAG.sub(_as_words, raw[:MAX_CHARACTERS]))
         pages = sorted({page for link in links if (page := _page(link))})
         link_keys = hashed(pages)
-        keys = np.unique(np.concatenate([hashed(_key_words(text)), link_keys]))
-        gist = Gist(name, text, _packed(terms(text)), _packed(keys), link_keys.tolist())
+        keys = np.unique(np.concatenate([hashed(_key_words(spelled_out)), link_keys]))
+        gist = Gist(name, text, _packed(terms(spelled_out)), _packed(keys), link_keys.tolist())
         meaning, style = self._encoders
         if text and meaning is not None and style is not None:
             (vector,) = meaning.encode([text])
@@ -114,6 +116,10 @@ def apart_by_run(gist: Gist) -> tuple[bytes, bytes]:
     mask = np.frombuffer(_mask(salt), np.uint8)[: len(gist.code)]
     code = np.frombuffer(gist.code, np.uint8) ^ mask
     return _packed(unpacked(gist.keys) ^ (salt >> 32)), code.tobytes()
+
+
+def _as_words(hashtag: re.Match[str]) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|_", " ", hashtag[0])
 
 
 def _key_words(text: str) -> list[str]:

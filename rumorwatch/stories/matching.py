@@ -14,7 +14,7 @@ from rumorwatch.stories.store import Filed, StoryState
 
 MAX_FACT_CHECKS = 1_000_000
 SUGGESTED_FROM = 0.3
-_CANDIDATES = 50
+_CANDIDATES = 32
 _USUAL_SIMILARITY = 0.2  # Among a few fact-checks, any related one would otherwise stand out.
 _SURE_LOG_ODDS, _SURE_WITHOUT_STYLE = 0, 0.5
 _TIE = 0.05  # Several publishers may have checked one claim.

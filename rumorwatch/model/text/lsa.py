@@ -1,6 +1,7 @@
 """The built-in encoder, which needs no download."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -27,6 +28,10 @@ class LatentSemantics(TextEncoder):
         self.register_buffer("weights", torch.ones(1))
         self.register_buffer("directions", torch.zeros(0, self.size))
 
+    def _apply(self, *_: object, **__: object) -> Self:
+        """Its tables stay on the host when its model moves to a GPU, since SciPy reads them."""
+        return self
+
     def fit(self, texts: Sequence[str], seed: int) -> None:
         from sklearn.utils.extmath import randomized_svd
 
@@ -40,8 +45,6 @@ class LatentSemantics(TextEncoder):
             self.directions[:, : len(found)] = torch.from_numpy(found.T)
 
     def _encode(self, texts: Sequence[str]) -> Vectors:
-        vocabulary = Vocabulary(self.terms.cpu().numpy(), self.weights.cpu().numpy())
-        vectors = (
-            vocabulary.vectors([terms(text) for text in texts]) @ self.directions.cpu().numpy()
-        )
+        vocabulary = Vocabulary(self.terms.numpy(), self.weights.numpy())
+        vectors = vocabulary.vectors([terms(text) for text in texts]) @ self.directions.numpy()
         return torch.nn.functional.normalize(torch.from_numpy(vectors)).numpy()
