@@ -49,7 +49,9 @@ def scratch_deployment(broker: Broker, *options: str) -> Iterator[Deployment]:
 def start_ours(deployment: Deployment) -> Worker:
     program = ["-m", "rumorwatch"]
     options = ["--session-timeout=600", "--device=cpu"]
-    return deployment.start_worker("--no-stories", *options, program=program).wait_until_ready()
+    if "--stories" not in deployment.options:  # No peer does that work.
+        options.append("--no-stories")
+    return deployment.start_worker(*options, program=program).wait_until_ready()
 
 
 def run_ours(
@@ -85,6 +87,8 @@ def measure(
     worker.signal(signal.SIGCONT)
     started = time.monotonic()
     deployment.catch_up(_PATIENCE_SECONDS, worker)
+    if "--stories" in deployment.options:
+        deployment.catch_up_stories(_PATIENCE_SECONDS)
     cpu, elapsed = worker.cpu_seconds - cpu, time.monotonic() - started
     memory = worker.peak_memory_mb
     assert worker.stop() == 0, worker.log  # Peers flush their last checks as they stop.

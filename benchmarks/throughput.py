@@ -60,7 +60,9 @@ def compare(
         else:
             results[name] = run_model_only(some, checks, model)
     results["rumorwatch, lite model"] = run_ours(broker, records, "--model=lite", "--rumor-rich")[0]
-    results["rumorwatch, default model"], outputs = run_ours(broker, records, "--rumor-rich")
+    with_stories = "--rumor-rich", "--stories"
+    results["the same, with stories"] = run_ours(broker, records, "--model=lite", *with_stories)[0]
+    results["rumorwatch, all defaults"], outputs = run_ours(broker, records, *with_stories)
     if source is not None:
         command = [sys.executable, "-m", "rumorwatch", "score", source]
         scored = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout

@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 from rumorwatch.core import wire
 from rumorwatch.core.records import Alert, Check, FactCheck, Output, Record
+from rumorwatch.core.schedule import DEFAULT_EVERY, DEFAULT_FALSE_ALARMS
 from rumorwatch.core.stories import Flag
 from rumorwatch.errors import BadRecordError, RumorwatchError
 from rumorwatch.sources.fact_checks.reading import read_fact_checks
@@ -35,9 +36,9 @@ class Detector:
         self,
         model: str | PathLike[str] | None = None,
         *,
-        every: int = 10,
+        every: int = DEFAULT_EVERY,
         at: Iterable[int] = (),
-        false_alarms: float = 0.05,
+        false_alarms: float = DEFAULT_FALSE_ALARMS,
         threshold: float | None = None,
         rumor_rich: bool = False,
         device: Literal["auto", "cpu", "cuda"] = "auto",

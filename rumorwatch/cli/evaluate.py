@@ -8,6 +8,7 @@ from typer import BadParameter, Option
 from rumorwatch.cli import model_options, options
 from rumorwatch.cli.reading import Reading
 from rumorwatch.cli.terminal import progress_bar, stdout
+from rumorwatch.core.schedule import DEFAULT_EVERY, DEFAULT_FALSE_ALARMS
 
 
 def evaluate(
@@ -50,8 +51,8 @@ def evaluate(
     alerts: Annotated[
         bool, Option(help="Without alerts, nothing is calibrated, which is much faster.")
     ] = True,
-    every: options.Every = 10,
-    false_alarms: options.FalseAlarms = 0.05,
+    every: options.Every = DEFAULT_EVERY,
+    false_alarms: options.FalseAlarms = DEFAULT_FALSE_ALARMS,
     threshold: options.Threshold = None,
     prevalence: Annotated[
         float, Option(min=0, max=1, help="The share of rumors at which to give alerts' precision.")

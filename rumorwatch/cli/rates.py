@@ -4,7 +4,7 @@ from rich.console import Console
 
 from rumorwatch.cli.tables import figure, new_table
 from rumorwatch.cli.terminal import printable
-from rumorwatch.model.calibration import DEFAULT_FALSE_ALARMS, default_points
+from rumorwatch.core.schedule import DEFAULT_FALSE_ALARMS, check_points
 from rumorwatch.model.trained import Model, Rates
 from rumorwatch.model.training.progress import Progress
 
@@ -12,7 +12,7 @@ _USELESS_RECALL = 0.02
 
 
 def print_out_of_story(console: Console, model: Model) -> None:
-    threshold = model.calibration.threshold(default_points(model.window), DEFAULT_FALSE_ALARMS)
+    threshold = model.calibration.threshold(check_points(model.window), DEFAULT_FALSE_ALARMS)
     table = new_table("Source", "Recall", "False alarms")
     for name, rates in model.out_of_story.items():
         table.add_row(printable(name), *_shares(rates))

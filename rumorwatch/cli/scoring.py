@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rumorwatch.cli import options
 from rumorwatch.cli.terminal import stderr
+from rumorwatch.core.schedule import DEFAULT_EVERY, DEFAULT_FALSE_ALARMS
 
 if TYPE_CHECKING:
     from rumorwatch.stream.embedded import Pipeline
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
     model: options.Model = None
-    every: options.Every = 10
+    every: options.Every = DEFAULT_EVERY
     at: options.At = ""
-    false_alarms: options.FalseAlarms = 0.05
+    false_alarms: options.FalseAlarms = DEFAULT_FALSE_ALARMS
     threshold: options.Threshold = None
     rumor_rich: options.RumorRich = False
     device: options.Device = "auto"

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from rumorwatch.core.recording import Recording
+from rumorwatch.core.schedule import DEFAULT_EVERY, DEFAULT_FALSE_ALARMS
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.evaluation import notes
 from rumorwatch.evaluation.curves import DEFAULT_PREVALENCE
@@ -46,8 +47,8 @@ def evaluate(
     encoder: str | None = None,
     settings: Settings | None = None,
     alerts: bool = True,
-    every: int = 10,
-    false_alarms: float = 0.05,
+    every: int = DEFAULT_EVERY,
+    false_alarms: float = DEFAULT_FALSE_ALARMS,
     threshold: float | None = None,
     prevalence: float = DEFAULT_PREVALENCE,
     label_share: float = 0.1,

@@ -12,7 +12,6 @@ from rumorwatch.errors import RumorwatchError
 from rumorwatch.model.classifier import Classifier
 from rumorwatch.model.examples import Example
 
-DEFAULT_EVERY, DEFAULT_FALSE_ALARMS = 10, 0.05
 # In place of a training source: sampled verdicts, and the unmarked ones of a format 1 file.
 SAMPLED, UNMARKED = -1, -2
 _GRAPHS_AT_ONCE = 4000
@@ -20,11 +19,6 @@ _GRAPHS_AT_ONCE = 4000
 
 def cascades_needed(false_alarms: float) -> int:
     return math.ceil(round(1 / false_alarms, 9)) - 1
-
-
-def default_points(window: int) -> list[int]:
-    """Where a worker with no options checks, for the figures that `train` and `learn` print."""
-    return [*range(DEFAULT_EVERY, window, DEFAULT_EVERY), window]
 
 
 def trajectories(

@@ -16,7 +16,7 @@ MAX_STORY_SIZE = 5000  # This bounds what a verdict or a merge rewrites.
 LATEST_GISTS = 8  # A story is known by these.
 _CANDIDATES = 16
 _NEAREST_STORIES = 8
-_JOINS_FROM, _MERGES_FROM = 0.395, 0.315
+_JOINS_FROM, _MERGES_FROM = 0.38, 0.3
 _CROWD, _CROWDED_FROM = 5, 0.25
 _SHARED_LINK = 0.85  # Added for the nearest post, this alone is enough to join its story.
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rumorwatch.core.schedule import DEFAULT_EVERY, DEFAULT_FALSE_ALARMS, check_points
 from rumorwatch.errors import RumorwatchError
 
 
@@ -9,9 +10,9 @@ from rumorwatch.errors import RumorwatchError
 class Policy:
     """A user's choices for scoring, which hold for any model."""
 
-    every: int = 10
+    every: int = DEFAULT_EVERY
     at: tuple[int, ...] = ()
-    false_alarms: float = 0.05
+    false_alarms: float = DEFAULT_FALSE_ALARMS
     threshold: float | None = None  # Takes the place of the false-alarm budget.
     rumor_rich: bool = False  # Rumors are too common in this feed for its scores to set a bound.
     stories: bool = False  # Whether cascades are published, for the stories stage and the console.
@@ -31,4 +32,4 @@ class Policy:
                 raise RumorwatchError(
                     f"--at {point} is outside the model's window of 0 to {window} retweets"
                 )
-        return sorted({*range(self.every, window, self.every), window, *self.at})
+        return sorted({*check_points(window, self.every), *self.at})

@@ -13,7 +13,8 @@ from scipy.special import log_expit, logsumexp, softmax
 
 from rumorwatch.core.cascade import Graph
 from rumorwatch.core.records import Resemblance
-from rumorwatch.model.calibration import DEFAULT_FALSE_ALARMS, cascades_needed
+from rumorwatch.core.schedule import DEFAULT_FALSE_ALARMS
+from rumorwatch.model.calibration import cascades_needed
 from rumorwatch.model.classifier import Classifier, Fitting
 from rumorwatch.model.examples import Example
 from rumorwatch.model.features import EARLY_RETWEETS, Column

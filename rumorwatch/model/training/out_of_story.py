@@ -6,13 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.model.calibration import (
-    DEFAULT_FALSE_ALARMS,
-    Calibration,
-    cascades_needed,
-    default_points,
-    trajectories,
-)
+from rumorwatch.core.schedule import DEFAULT_FALSE_ALARMS, check_points
+from rumorwatch.model.calibration import Calibration, cascades_needed, trajectories
 from rumorwatch.model.classifier import Classifier
 from rumorwatch.model.examples import Example
 from rumorwatch.model.trained import Rates, cascade_hash
@@ -28,7 +23,7 @@ class OutOfStory:
         self, examples: Sequence[Example], counts: NDArray[np.int64], seed: int, with_rumors: bool
     ) -> None:
         self._examples, self._counts = examples, counts
-        self._points = np.array(default_points(int(counts.max(initial=0))))
+        self._points = np.array(check_points(int(counts.max(initial=0))))
         groups = defaultdict(list)
         for index in np.random.default_rng(seed).permutation(len(examples)).tolist():
             if with_rumors or not examples[index].target:

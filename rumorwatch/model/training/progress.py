@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from rumorwatch.core.schedule import DEFAULT_FALSE_ALARMS, check_points
 from rumorwatch.errors import RumorwatchError
-from rumorwatch.model.calibration import DEFAULT_FALSE_ALARMS, default_points
 from rumorwatch.model.teaching.judged import Judged, scored_counts
 from rumorwatch.model.teaching.taught import Taught
 from rumorwatch.model.trained import Model, Rates
@@ -56,7 +56,7 @@ def compare(old: Model, new: Model) -> Progress:
 def _standing(model: Model, judged: Sequence[Judged]) -> Standing:
     from sklearn.metrics import roc_auc_score
 
-    points, threshold = default_points(model.window), None
+    points, threshold = check_points(model.window), None
     with suppress(RumorwatchError):
         threshold = model.calibration.threshold(points, DEFAULT_FALSE_ALARMS)
     scores = _highest_scores(model, judged, points)
