@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from rumorwatch.core.records import Alert, Beat, Label
 
+MAX_STORY_SIZE = 5000  # This bounds what a verdict or a merge rewrites.
 SPEED_SECONDS = 3600  # A retweet's part in a story's speed falls by a factor of e in this time.
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rumorwatch.core.records import split_run
+from rumorwatch.core.stories import MAX_STORY_SIZE
 from rumorwatch.model.features import Column
 from rumorwatch.stories.gist import Gist, apart_by_run
 from rumorwatch.stories.index import Index
 from rumorwatch.stories.similarity import Rarities, compare
 from rumorwatch.stories.store import Group, StoryState
 
-MAX_STORY_SIZE = 5000  # This bounds what a verdict or a merge rewrites.
 LATEST_GISTS = 8  # A story is known by these.
 _CANDIDATES = 16
 _NEAREST_STORIES = 8

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from rumorwatch.core.stories import Dropped, Flag, Match, Story, StoryOutput
+from rumorwatch.core.stories import MAX_STORY_SIZE, Dropped, Flag, Match, Story, StoryOutput
 from rumorwatch.stories import inheritance, totals
-from rumorwatch.stories.grouping import MAX_STORY_SIZE
 from rumorwatch.stories.pager import priority
 from rumorwatch.stories.pages import Pages
 from rumorwatch.stories.similarity import Rarities

@@ -7,7 +7,7 @@ A false sign only turns a sure match into a suggestion, so these lean toward fin
 import re
 from difflib import SequenceMatcher
 
-from rumorwatch.model.architectures.fusion.general.phrases import DOUBTING_WORDS
+from rumorwatch.model.text.doubting import DOUBTING_WORDS
 from rumorwatch.model.text.terms import words
 
 _DEBUNKING = re.compile(

@@ -1,14 +1,16 @@
 """How one partition stands, as its worker tells the consoles every two seconds."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 
 from rumorwatch.core.records import Rollout
 from rumorwatch.stream.budget import Threshold
-from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.grading import Tally, total
 from rumorwatch.stream.state.layout import Ledger
+
+if TYPE_CHECKING:  # It brings PyTorch, which a console on Kafka does without.
+    from rumorwatch.stream.engine import Engine
 
 HEARTBEAT_SECONDS = 2
 
@@ -27,7 +29,7 @@ class Heartbeat(Struct, tag_field="type", tag="heartbeat"):
     trouble: str | None = None  # A sentence for people, if the worker or its stories are stuck.
 
     @classmethod
-    def of(cls, partition: int, ledger: Ledger, engine: Engine, threshold: Threshold) -> Self:
+    def of(cls, partition: int, ledger: Ledger, engine: "Engine", threshold: Threshold) -> Self:
         return cls(
             partition,
             ledger.partitions or 1,

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from rumorwatch.model.architectures.fusion.general import phrases
 from rumorwatch.model.architectures.fusion.memory.ridge import Matrix
 from rumorwatch.model.text.cleaning import clean
+from rumorwatch.model.text.doubting import DOUBTING_WORDS
 from rumorwatch.model.text.encoder import TextEncoder
 
 _PENALTY = 3e-3
@@ -50,7 +51,7 @@ class Doubt(nn.Module):
 
     def of(self, replies: Sequence[str], encoder: TextEncoder | None) -> Matrix:
         replies = list(map(clean, replies))
-        has_word = [phrases.DOUBTING_WORDS.search(reply) is not None for reply in replies]
+        has_word = [DOUBTING_WORDS.search(reply) is not None for reply in replies]
         doubt = _DOUBT_OF_A_WORD * np.array(has_word, np.float32)
         if encoder is not None:
             weights = self.weights.numpy(force=True)

@@ -1,7 +1,7 @@
 """Replies that doubt a post, and others that only sound like them. All are model-written.
 
 Public stance labels count any disagreement or question. These mark out doubt about the truth of a
-post. The encoder carries the sentences to other languages, and the words need no encoder.
+post. The encoder carries the sentences to other languages.
 """
 
 import re
@@ -42,22 +42,6 @@ what about my city? | how do i apply? | can i come? | what song is this? | how a
 when does it reopen? | what should we do? | repost | shared | please share | first | good night
 good morning | me too | same here | noted | got it | finally | hope it ends soon | look at this
 """
-
-# Words that call a post untrue, in the languages that are commonest on Bluesky, X and Weibo.
-DOUBTING_WORDS = re.compile(
-    r"""
-    \b(?: fake | hoax | debunk\w* | untrue | not\ true | rumou?rs? | [dm]isinform\w* | false
-    | photoshop\w* | fabricated | unconfirmed | satire | is\ (?:this|that|it)\ (?:true|real)
-    | source\ ?\? | fals[oa]s? | mentira | bulo | boato | desmentid[oa]
-    | (?:fuente|fonte)\ ?\?
-    | faux | intox | rumeur | falsch\w* | gefälscht | gerücht\w* | stimmt\ nicht | quelle\ ?\?
-    | bufala | nepnieuws | yalan | hoaks | фейк\w* | неправда | вранье
-    | شائعة | إشاعة | كذب | मनगढ़ंत | अफवाह | फर्जी )(?!\w)
-    | デマ | フェイク | 捏造 | 誤報 | ソースは | 가짜 | 루머 | ข่าวปลอม
-    | 谣 | 謠 | 假的 | 假消息 | 假新闻 | 假新聞 | 不实 | 求证 | 真的吗
-    """,
-    re.VERBOSE,
-)
 
 
 def listed(phrases: str) -> list[str]:
