@@ -1,4 +1,4 @@
-.PHONY: chaos resources latency timings stories
+.PHONY: chaos resources latency timings stories console-benchmark
 
 chaos: install
 	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.chaos $(ARGS)
@@ -6,3 +6,6 @@ chaos: install
 
 resources latency timings stories: install
 	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.$@ $(ARGS)
+
+console-benchmark: install
+	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.console $(ARGS)

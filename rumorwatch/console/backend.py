@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rumorwatch.console.presence import Presence
 from rumorwatch.console.store.writing import Store
 from rumorwatch.core.records import Record
-from rumorwatch.model.trained import Model
+
+if TYPE_CHECKING:
+    from rumorwatch.model.trained import Model
 
 _SHOWN_REJECTIONS = 20
 _REWRITING = "Paused for a moment, to wipe deleted posts from its file"
@@ -40,7 +43,7 @@ class Backend(ABC):
         """Returns once they are safe."""
 
     @abstractmethod
-    def model_in_use(self) -> Model: ...
+    def model_in_use(self) -> "Model": ...
 
     @abstractmethod
     def put_to_work(self, model_file: Path) -> None:

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from rumorwatch.core.cascade import stable_hash
-from rumorwatch.stories.embedded import CONSOLE_FILE
 
+STORE_FILE = "console.sqlite"  # Of a console on Kafka.
 _ABANDONED_SECONDS = 86_400
 
 
@@ -43,7 +43,7 @@ def own_folder(shared: Path) -> Iterator[Path]:
 
 def _remove_abandoned(shared: Path) -> None:
     """No delete reaches the file of a console that no longer runs."""
-    for file in shared.glob(f"*/{CONSOLE_FILE}"):
+    for file in shared.glob(f"*/{STORE_FILE}"):
         with suppress(OSError):  # It is in use.
             if time.time() - file.stat().st_mtime > _ABANDONED_SECONDS:
                 with FileLock(file.with_name("lock"), blocking=False):

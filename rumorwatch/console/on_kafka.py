@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
 
 from rumorwatch.console.backend import Backend
+from rumorwatch.console.folders import STORE_FILE
 from rumorwatch.console.liveness import Liveness
 from rumorwatch.console.presence import Seat
 from rumorwatch.console.store.database import read_note
@@ -19,17 +20,22 @@ from rumorwatch.console.store.scrubbing import scrub
 from rumorwatch.console.store.writing import PLACE, Store, open_store
 from rumorwatch.core.records import Record
 from rumorwatch.errors import RumorwatchError
-from rumorwatch.model.file import LITE_MODEL, SHIPPED_MODEL, load_model
-from rumorwatch.model.trained import Model
-from rumorwatch.stories.embedded import CONSOLE_FILE
 from rumorwatch.stream.heartbeat import Heartbeat
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.following import Follower, following
 from rumorwatch.stream.kafka.producer import send
 from rumorwatch.stream.kafka.published import record_in
-from rumorwatch.stream.kafka.rollout import download, roll_out
 from rumorwatch.stream.kafka.sending import Message, sending
-from rumorwatch.stream.kafka.topics import TOMBSTONE_SECONDS, Topics, ensure_topics
+from rumorwatch.stream.kafka.topics import (
+    TOMBSTONE_SECONDS,
+    KafkaTroubleError,
+    Topics,
+    ensure_topics,
+    lacks_acl,
+)
+
+if TYPE_CHECKING:
+    from rumorwatch.model.trained import Model
 
 logger = logging.getLogger(__name__)
 
@@ -68,22 +74,34 @@ class KafkaConsole(Backend):
             return "Waiting for a worker"
         if self._is_cut_off:
             return _NO_KAFKA
-        if not self.is_caught_up:
+        if not (self.is_caught_up and self._follower.caught_up):
             return "Catching up with the workers"
         return super().trouble or self._liveness.trouble
 
     def follow(self, ended: Event) -> None:
         Thread(target=self._share_presence, args=[ended], daemon=True).start()
         while not ended.is_set():
-            with following(self._cluster, self._followed) as follower:
-                self._read(follower, self._resume(follower), ended)
+            try:
+                with following(self._cluster, self._followed) as follower:
+                    self._read(follower, self._resume(follower), ended)
+            except KafkaTroubleError as error:
+                if self._follower is None or lacks_acl(
+                    error
+                ):  # It is set up wrongly.
+                    raise
+                self._follower.trouble = _NO_KAFKA
+                ended.wait(1)
 
     def send(self, records: Sequence[Record]) -> None:
         if self._topics is None or self._is_cut_off:  # A send would take a minute to fail.
             raise RumorwatchError(self.trouble)
         send(self._cluster, self._topics, [records], lambda _: None)
 
-    def model_in_use(self) -> Model:
+    def model_in_use(self) -> "Model":
+        # PyTorch takes seconds and much memory to import, and only teaching needs it.
+        from rumorwatch.model.file import LITE_MODEL, SHIPPED_MODEL, load_model
+        from rumorwatch.stream.kafka.rollout import download
+
         if not (beats := self._liveness.fresh):
             raise RumorwatchError("no worker is answering")
         beat = max(beats, key=lambda each: each.rollout_ms)
@@ -95,6 +113,9 @@ class KafkaConsole(Backend):
         raise RumorwatchError(f"start the console with the workers' --model, which is {beat.model}")
 
     def put_to_work(self, model_file: Path) -> None:
+        from rumorwatch.model.file import load_model
+        from rumorwatch.stream.kafka.rollout import roll_out
+
         name, deadline = load_model(model_file).name, time.monotonic() + _ROLLOUT_SECONDS
         roll_out(self._cluster, model_file, wait=0)
         while {beat.model for beat in self._liveness.fresh} != {name}:
@@ -113,13 +134,14 @@ class KafkaConsole(Backend):
 
     def _resume(self, follower: Follower) -> Place:
         """A store that may have missed a tombstone, or that read other topics, is begun again."""
-        self.is_caught_up, self._follower = False, follower
+        self._follower = follower
         self._topics = topics = ensure_topics(self._cluster, needed=self._followed)
         ids, now = [topics.ids[name] for name in self._followed], time.time()
         with self.store.reading() as sql:
             place = read_note(sql, PLACE, Place)
         if place is None or place.topic_ids != ids or now - place.followed_at > _LONGEST_ABSENCE:
             logger.info("reading all that the workers have published")
+            self.is_caught_up = False
             self.store.clear()
             place = Place(ids, now)
         for partition in follower.partitions:
@@ -128,28 +150,28 @@ class KafkaConsole(Backend):
         return place
 
     def _read(self, follower: Follower, place: Place, ended: Event) -> None:
-        """Returns after an outage, since the topics may then be others, and deletes be waiting."""
+        """Returns after an outage, since the topics may then be others."""
         was_cut_off = False
         while not ended.is_set():
             self._polling_since = time.monotonic()
-            messages = follower.poll()
+            are_new, messages = follower.caught_up, follower.poll()
             self._polling_since = None
             if was_cut_off and follower.trouble is None:
                 return
             was_cut_off = follower.trouble is not None
             if messages:
-                self._apply(messages, place)
+                self._apply(messages, place, are_new)
             if follower.caught_up and not self.is_caught_up:
                 self.is_caught_up = True
                 scrub(self.store, early_if_quick=True)
 
-    def _apply(self, messages: list[Any], place: Place) -> None:
+    def _apply(self, messages: list[Any], place: Place, are_new: bool) -> None:
         records = [record_in(message) for message in messages]
         place.offsets |= {_name_of(message): message.offset + 1 for message in messages}
-        if self.is_caught_up:
+        if are_new:
             place.followed_at = time.time()
         self.store.apply(records, place)
-        for message, record in zip(messages, records, strict=True) if self.is_caught_up else ():
+        for message, record in zip(messages, records, strict=True) if are_new else ():
             if isinstance(record, Heartbeat):
                 self._liveness.hear(record)
             elif message.key == _PRESENCE_KEY:
@@ -176,5 +198,5 @@ def kafka_console(
     cluster: Cluster, folder: Path, model: Path | None = None
 ) -> Iterator[KafkaConsole]:
     """`model` is the workers' own, which is needed only to teach it."""
-    with open_store(folder / CONSOLE_FILE) as store:
+    with open_store(folder / STORE_FILE) as store:
         yield KafkaConsole(cluster, store, folder, model)

@@ -1,29 +1,23 @@
-"""Arranges a window's replies and quotes in threads, with those that hold a doubt first."""
+"""Arranges a window's replies and quotes in threads, with the doubts first."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from rumorwatch.console.posts import readable
 from rumorwatch.core.records import Event
-from rumorwatch.model.architectures.fusion.general.phrases import DOUBTING_WORDS
+from rumorwatch.model.text.doubting import DOUBTING_WORDS
 
 _SHOWN = ("kind", "user_id", "handle", "time", "text", "url")
 
 
 def threaded(events: Sequence[Event]) -> list[dict[str, object]]:
-    """In reading order, each with its depth."""
+    """In reading order, each with its depth. A doubt starts a thread, wherever it was said."""
     replies = {e.id: readable(e) for e in events if e.text and e.kind in ("reply", "quote")}
     above = _nearest_replies(events, replies)
     doubts = {name for name, e in replies.items() if DOUBTING_WORDS.search((e.text or "").lower())}
-    leads_to_doubt: set[str] = set()
-    for name in doubts:
-        step: str | None = name
-        while step is not None and step not in leads_to_doubt:
-            leads_to_doubt.add(step)
-            step = above[step]
     beneath = defaultdict(list)
-    for name in sorted(replies, key=lambda n: (n not in doubts, n not in leads_to_doubt)):
-        beneath[above[name]].append(name)
+    for name in sorted(replies, key=lambda each: each not in doubts):
+        beneath[None if name in doubts else above[name]].append(name)
 
     rows: list[dict[str, object]] = []
     waiting = [(name, 0) for name in reversed(beneath[None])]
@@ -31,6 +25,8 @@ def threaded(events: Sequence[Event]) -> list[dict[str, object]]:
         name, depth = waiting.pop()
         reply = replies[name]
         shown = {field: getattr(reply, field) for field in _SHOWN}
+        if not depth and (answered := replies.get(above[name] or "")):
+            shown["answers"] = answered.text
         rows.append(shown | {"depth": depth, "doubts": name in doubts})
         waiting += [(child, depth + 1) for child in reversed(beneath[name])]
     return rows

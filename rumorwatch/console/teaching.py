@@ -13,9 +13,6 @@ from rumorwatch.console.store import lists
 from rumorwatch.console.store.reading import entries, events
 from rumorwatch.core.recording import Recording
 from rumorwatch.errors import RumorwatchError
-from rumorwatch.model.file import save_model
-from rumorwatch.model.training.learn import MOST_VERDICTS, learn
-from rumorwatch.model.training.progress import Progress, compare
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +22,7 @@ class Lesson(Struct):
 
     state: Literal["none", "working", "taught", "declined", "restored", "failed"]
     verdicts: int = 0
-    progress: Progress | None = None
+    progress: object = None  # The old model and the new, as `compare` gives them.
     reason: str | None = None
 
 
@@ -64,7 +61,12 @@ class Teacher:
             Thread(target=run, daemon=True).start()
 
     def _teach(self, even_if_worse: bool) -> Lesson:
-        recordings, withdrawn = self._verdicts()
+        # These bring PyTorch, which a console on Kafka otherwise does without.
+        from rumorwatch.model.file import save_model
+        from rumorwatch.model.training.learn import MOST_VERDICTS, learn
+        from rumorwatch.model.training.progress import compare
+
+        recordings, withdrawn = self._verdicts(MOST_VERDICTS)
         if not recordings:
             raise RumorwatchError("there are no verdicts to learn from yet")
         old = self._backend.model_in_use()
@@ -86,11 +88,11 @@ class Teacher:
         self._previous.unlink()
         return Lesson("restored")
 
-    def _verdicts(self) -> tuple[list[Recording], list[str]]:
+    def _verdicts(self, most: int) -> tuple[list[Recording], list[str]]:
         """The judged cascades, oldest first, and the ids of those whose verdicts were undone."""
         recordings = []
         with self._backend.store.reading() as sql:
-            for entry in entries(sql, reversed(lists.judged(sql, MOST_VERDICTS))):
+            for entry in entries(sql, reversed(lists.judged(sql, most))):
                 brief = entry.brief
                 recording = Recording.judged(brief.cascade_id, events(sql, entry), brief.verdict)
                 # A whole dataset is a fair sample, but the part that people chose to judge is not.

@@ -52,3 +52,9 @@ def test_a_source_has_a_folder_for_each_way_of_scoring_it(tmp_path, monkeypatch)
     (tmp_path / "in.jsonl").touch()
     assert folder() == folder(str(tmp_path / "in.jsonl"), device="cpu")
     assert len({folder(), folder("pheme"), folder(every=5), folder(threshold=0)}) == 4
+
+
+def test_on_kafka_it_starts_without_pytorch():
+    modules = "rumorwatch.cli.main, rumorwatch.console.on_kafka, rumorwatch.console.server"
+    program = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -8,7 +8,7 @@ import pytest
 from rumorwatch.console import teaching
 from rumorwatch.console.access import Address
 from rumorwatch.console.embedded import embedded_console, require_writable
-from rumorwatch.console.folders import own_folder
+from rumorwatch.console.folders import STORE_FILE, own_folder
 from rumorwatch.console.server import serving
 from rumorwatch.core.records import Delete
 from rumorwatch.errors import RumorwatchError
@@ -77,8 +77,8 @@ def test_an_unwritable_file_of_verdicts_is_refused_and_no_empty_one_is_left(tmp_
 def test_consoles_on_one_machine_get_a_folder_each_and_leave_none_abandoned(tmp_path):
     with own_folder(tmp_path) as first, own_folder(tmp_path) as second:
         for folder in (first, second):
-            (folder / CONSOLE_FILE).touch()
-            os.utime(folder / CONSOLE_FILE, (0, 0))
+            (folder / STORE_FILE).touch()
+            os.utime(folder / STORE_FILE, (0, 0))
     with own_folder(tmp_path) as again:
         assert (again, [*tmp_path.iterdir()]) == (first, [first])
 

@@ -38,6 +38,9 @@ def test_an_alert_arrives_is_judged_blind_and_is_then_explained(console, url, vi
     expect(page.locator("#evidence circle")).to_have_count(3)
     expect(page.locator("#totals dd")).to_have_text(["1", "100%21–100%", "no sample"])  # noqa: RUF001
 
+    press(page, ["n", "End", "!", "Enter"])
+    expect(page.locator("#history li")).to_contain_text(["Seen 2 photos!", "replaced"])
+
     page.get_by_role("button", name="1 row skipped").click()
     expect(page.locator("#rejected-rows")).to_have_text(f"Line 7: {MARKUP}")
     press(page, ["Escape"])
@@ -189,7 +192,7 @@ def test_on_a_phone_a_tap_opens_the_story_and_there_is_a_next(console, url, visi
     page = visit(url, viewport={"width": 390, "height": 750}, has_touch=True, is_mobile=True)
     ids = row_ids(page, 12)
     page.locator("#rows a").nth(10).tap()
-    for part in ("#text", "#verdicts", "#next"):
+    for part in ("#text", "#verdicts > :last-child", "#next"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Not a rumor").tap()
     page.get_by_role("button", name="Next").tap()

@@ -10,7 +10,7 @@ from rumorwatch.console import draws, judging, rows
 from rumorwatch.console.detail import describe
 from rumorwatch.console.replies import threaded
 from rumorwatch.console.store import lists, scrubbing, writing
-from rumorwatch.console.store.reading import entries, named
+from rumorwatch.console.store.reading import entries, named, pack_events
 from rumorwatch.console.store.writing import open_store
 from rumorwatch.core.briefs import Brief, Excerpt, Expired
 from rumorwatch.core.records import Alert, Beat, Evidence, Resemblance, Verdict
@@ -143,12 +143,12 @@ def test_deleted_text_leaves_the_bytes_of_every_file(store, tmp_path, monkeypatc
     runs = {content[start : start + 7] for start in range(len(content))}
 
     def is_held(name):
-        return any(
-            w.encode() in runs for w in f"{briefs[name].source.text} {replies[name].text}".split()
-        )
+        return any(word.encode() in runs for word in briefs[name].source.text.split())
 
     assert [name for name in deleted + expired if is_held(name)] == []
     assert all(map(is_held, kept))
+    assert [name for name in deleted + expired if pack_events([replies[name]]) in content] == []
+    assert pack_events([replies[kept[0]]]) in content
     with store.reading() as sql:  # The index leaves out the letters that two words start with.
         index = b"".join(block for (block,) in sql.execute("SELECT block FROM words_data"))
     endings = [briefs[name].source.text[2:7].encode() for name in deleted + expired]
@@ -217,12 +217,14 @@ def test_replies_are_threaded_with_doubts_first():
         reply(7, "One of a cycle", "e8"),
         reply(8, "The other", "e7"),
     ]
-    assert [(each["depth"], each["text"]) for each in threaded([post(text="Post"), *events])] == [
+    shown = threaded([post(text="Post"), *events])
+    assert shown[0]["answers"] == "Stay safe"
+    assert [(each["depth"], each["text"]) for each in shown] == [
+        (0, "This is FAKE"),
         (0, "Source?"),
-        (0, "Stay safe"),
-        (1, "This is FAKE"),
-        (1, "Thanks"),
         (0, "Awful"),
+        (0, "Stay safe"),
+        (1, "Thanks"),
         (0, "One of a cycle"),
         (1, "The other"),
     ]

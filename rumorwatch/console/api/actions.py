@@ -16,7 +16,7 @@ from rumorwatch.console.backend import Backend
 from rumorwatch.console.posts import desk_verdict
 from rumorwatch.console.teaching import Teacher
 from rumorwatch.core.records import Beat, Detach, Merge, Name, Record
-from rumorwatch.stories.grouping import MAX_STORY_SIZE
+from rumorwatch.core.stories import MAX_STORY_SIZE
 
 
 class _Given(Struct):

@@ -29,6 +29,7 @@ export function startJudging(reviewer, onRecorded) {
 
 // Call it as soon as a cascade is chosen, so that a verdict need not wait for it to load.
 export function readyToJudge(id) {
+  if (byId("reasons").contains(document.activeElement)) document.activeElement.blur();
   const row = rowOf(id);
   open = id ? { id, verdict: row?.verdict, seen: row && (row.verdict?.time ?? 0), ticket: ticketOf(id) } : null;
   byId("reasons").reset();
@@ -36,6 +37,11 @@ export function readyToJudge(id) {
 }
 
 export function noteVerdict(verdict) {
+  if (!open.hasLoaded && verdict?.reviewer === you) {
+    byId("note").value ||= verdict.note ?? "";
+    byId("source").value ||= verdict.url ?? "";
+  }
+  open.hasLoaded = true;
   open.verdict = verdict;
   open.seen ??= verdict?.time ?? 0;
   showBar();
@@ -90,20 +96,14 @@ function showBar() {
   setText(byId("verdict-note"), isRefused ? "Not recorded" : waiting.length ? "Saving…" : recorded);
   byId("verdict-note").classList.toggle("trouble", isRefused);
   byId("undo").disabled = !undoable();
-  byId("save-note").hidden = !ownLabel();
 }
 
 const ownLabel = () => entriesOn(open.id).at(-1)?.label ?? (open.verdict?.reviewer === you && open.verdict.label);
 
-function saveNote(event) {
-  event.preventDefault();
-  document.activeElement.blur();
-  if (ownLabel()) judge(ownLabel());
-}
-
 for (const button of byId("verdicts").children) button.onclick = () => judge(button.dataset.label);
 byId("undo").onclick = undo;
-byId("reasons").onsubmit = saveNote;
+// A note that is written after the verdict is saved on leaving its field.
+byId("reasons").onchange = () => open && ownLabel() && judge(ownLabel());
 
 addEventListener("beforeunload", (event) => {
   if (entries.some((entry) => entry.time === undefined) && !byId("sign-in").open) event.preventDefault();

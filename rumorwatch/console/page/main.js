@@ -13,7 +13,7 @@ import { go, route } from "./route.js";
 
 const REFRESH_MS = 2000;
 const OUTBOX_MS = 700;
-const WINDOW = String(Math.random());
+const WINDOW = (sessionStorage["rumorwatch-window"] ??= String(Math.random())); // A reload keeps its seat.
 const phone = matchMedia("(max-width: 800px)");
 
 let you = null;
@@ -119,7 +119,6 @@ addEventListener("keydown", (event) => {
   if (target.matches("input")) {
     if (key !== "Enter" && key !== "Escape") return;
     event.preventDefault();
-    if (key === "Enter") target.form?.requestSubmit();
     return target.blur();
   }
   const action = KEYS.get(key.toLowerCase());

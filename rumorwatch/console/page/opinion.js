@@ -18,7 +18,7 @@ export function showOpinion(cascade) {
   const { graph, retweets, handles, checks, trained_on, resembled_text } = cascade;
   const isOpen = byId("opinion").open;
   const alert = isOpen ? cascade.alert : null;
-  setText(byId("opinion-note"), isOpen ? "Hide" : "Shown after a verdict");
+  setText(byId("opinion-note"), isOpen ? "Hide" : "Best read after your verdict");
   fill(byId("evidence"), [isOpen, alert, checks, handles, trained_on, resembled_text], () => isOpen && opinion(cascade));
   fill(byId("graph"), [graph, alert, handles], () => drawGraph(graph, alert, handles));
   const drawn = graph.parents.length - 1;

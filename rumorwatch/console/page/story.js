@@ -6,7 +6,7 @@ import { confirmLabel } from "./judging.js";
 import { labelOf } from "./list.js";
 import { reportFailure } from "./notices.js";
 import { linkTo } from "./route.js";
-import { LABELS, badge, count, date, duration, listed, plural } from "./words.js";
+import { LABELS, age, badge, count, date, duration, listed, plural } from "./words.js";
 
 const DEEPEST = 4;
 
@@ -61,7 +61,7 @@ function member(row, isOpen) {
     html(
       "span",
       { class: "facts" },
-      html("bdi", {}, listed(row.author, plural(row.retweets, "retweet"), date(row.time))),
+      html("bdi", {}, listed(row.author, plural(row.retweets, "retweet"), age(row.time))),
       labelOf(row),
       mayConfirm && button("Confirm", () => confirmLabel(id, inherited.label), "quiet"),
       button("Remove", remove, "quiet"),
@@ -69,7 +69,7 @@ function member(row, isOpen) {
   );
 }
 
-function reply({ kind, user_id: user, handle, time, text, url, depth, doubts }, source) {
+function reply({ kind, user_id: user, handle, time, text, url, depth, doubts, answers }, source) {
   const when = source ? `${duration(Math.max(time - source.time, 0))} later` : date(time);
   return html(
     "li",
@@ -78,9 +78,10 @@ function reply({ kind, user_id: user, handle, time, text, url, depth, doubts }, 
       "span",
       { class: "facts" },
       html("bdi", { title: date(time) }, listed(handle ? `@${handle}` : user, kind === "quote" && "quoted it", when)),
-      doubts && html("span", { class: "badge warm" }, "Doubts it"),
+      doubts && html("span", { class: "badge warm" }, "Doubt"),
       isWebLink(url) && outLink(url, "Open ↗"),
     ),
+    answers && html("span", { class: "note preview", dir: "auto" }, `In answer to: ${answers}`),
     html("p", { dir: "auto" }, text),
   );
 }

@@ -1,5 +1,6 @@
 """Looks up cascades, with their stories and events."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ BEAT, HEARTBEAT, SIMULATED = "beat", "heartbeat ", "simulated"  # Names of notes
 
 decode_brief = msgpack.Decoder(Brief).decode
 _decode_placement = msgpack.Decoder(Placement).decode
-decode_events = msgpack.Decoder(list[Event]).decode
+_decode_events = msgpack.Decoder(list[Event]).decode
 
 
 class Entry(NamedTuple):
@@ -55,12 +56,21 @@ def _entry(number: int, encoded: bytes, placed: bytes | None, *story: Any) -> En
     return Entry(number, brief, _decode_placement(placed) if placed else alone, *story)
 
 
+def pack_events(events: Sequence[Event]) -> bytes:
+    """They are most of the file, and repeat their cascade's id."""
+    return zlib.compress(msgpack.encode(events), 1)
+
+
+def unpack_events(packed: bytes) -> list[Event]:
+    return _decode_events(zlib.decompress(packed))
+
+
 def events(sql: Sql, entry: Entry) -> list[Event]:
     """The window, in arrival order. The source post is the brief's, which is whole and newest."""
     rows = sql.execute(
         "SELECT events FROM excerpts WHERE cascade = ? ORDER BY number", [entry.number]
     )
-    later = [event for (some,) in rows for event in decode_events(some) if event.kind != "post"]
+    later = [event for (some,) in rows for event in unpack_events(some) if event.kind != "post"]
     return [entry.brief.source, *later] if entry.brief.source else later
 
 

@@ -29,9 +29,13 @@ def scrub(database: Database, early_if_quick: bool = False) -> None:
             since = read_note(sql, _ERASED_SINCE, float)
         is_early = early_if_quick and database.size < _QUICK_BYTES
         if since and (is_early or time.time() - since > PURGE_SECONDS):
-            database.rewrite(
-                "INSERT INTO words (words) VALUES ('optimize'); VACUUM; "
-                f"DELETE FROM notes WHERE name = '{_ERASED_SINCE}';"
-            )
+            rewrite(database)
     except RumorwatchError as error:
         logger.warning("deleted text may still be on the disk: %s", error)
+
+
+def rewrite(database: Database) -> None:
+    database.rewrite(
+        "INSERT INTO words (words) VALUES ('optimize'); VACUUM; "
+        f"DELETE FROM notes WHERE name = '{_ERASED_SINCE}';"
+    )

@@ -16,8 +16,9 @@ from rumorwatch.console.store.reading import (
     HEARTBEAT,
     SIMULATED,
     decode_brief,
-    decode_events,
+    pack_events,
     read_beat,
+    unpack_events,
 )
 from rumorwatch.console.store.scrubbing import note_erasure, scrub
 from rumorwatch.console.store.standing import restate
@@ -165,11 +166,11 @@ class _Update:
         key = self._row(excerpt.cascade_id)[0], excerpt.number
         query = "SELECT events FROM excerpts WHERE cascade = ? AND number = ?"
         for (stored,) in self._sql.execute(query, key).fetchall():
-            if (old := decode_events(stored)) != excerpt.events[: len(old)]:
+            if (old := unpack_events(stored)) != excerpt.events[: len(old)]:
                 note_erasure(self._sql)
         self._sql.execute(
             "INSERT OR REPLACE INTO excerpts VALUES (?, ?, ?)",
-            [*key, msgpack.encode(excerpt.events)],
+            [*key, pack_events(excerpt.events)],
         )
 
     def _expire(self, cascade_id: str) -> None:
