@@ -138,7 +138,10 @@ class Detector:
             raise
         for line in describe_ungraded(self._pipeline.ungraded):
             logging.getLogger(__name__).warning(line)
+        if self._pipeline.unheard:
+            logging.getLogger(__name__).warning("directives are ignored without stories=True")
         self._pipeline.ungraded.clear()
+        self._pipeline.unheard = 0
 
 
 def as_fact_checks(fact_checks: FactChecks) -> list[FactCheck]:

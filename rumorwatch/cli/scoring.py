@@ -44,5 +44,10 @@ def explain_results(pipeline: "Pipeline") -> None:
             f"The model's own bound is {pipeline.engine.threshold:g}. "
             "If rumors are common in this feed, --rumor-rich keeps to that."
         )
+    if pipeline.unheard:
+        stderr.print(
+            f"Fact-checks and other directives that were not used: {pipeline.unheard:,}. "
+            "`stories` uses them, and so does `score` with --fact-checks."
+        )
     for line in describe_ungraded(pipeline.ungraded):
         stderr.print(line)

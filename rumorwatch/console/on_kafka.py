@@ -85,9 +85,7 @@ class KafkaConsole(Backend):
                 with following(self._cluster, self._followed) as follower:
                     self._read(follower, self._resume(follower), ended)
             except KafkaTroubleError as error:
-                if self._follower is None or lacks_acl(
-                    error
-                ):  # It is set up wrongly.
+                if self._follower is None or lacks_acl(error):  # It is set up wrongly.
                     raise
                 self._follower.trouble = _NO_KAFKA
                 ended.wait(1)

@@ -36,6 +36,7 @@ class Pipeline:
         self.engine = engine
         self.state = PartitionState(store, stories=engine.policy.stories)
         self.ungraded: Counter[Ungraded] = Counter()  # Verdicts that could grade nothing.
+        self.unheard = 0  # Directives, where no stories stage takes them.
         self._store = store
 
     @property
@@ -71,6 +72,7 @@ class Pipeline:
 
     def _pass_on(self, batch: Batch) -> list[Change]:
         """Where a second stage takes the batch. Its writes are stored with the first stage's."""
+        self.unheard += len(batch.briefs)
         return []
 
 

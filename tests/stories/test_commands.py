@@ -84,6 +84,12 @@ def test_a_state_from_before_stories_gets_them_and_then_keeps_them_up(run, tmp_p
     assert not [path for path in files if b"lovely" in path.read_bytes()]
 
 
+def test_a_fact_check_that_nothing_reads_is_reported(model_file, caplog):
+    with rumorwatch.Detector(model_file) as detector:
+        assert detector.process([debunk(WOLF)]) == []
+    assert "without stories=True" in caplog.text
+
+
 def test_an_inherited_label_grades_nothing(model_file):
     with rumorwatch.Detector(model_file, stories=True) as detector:
         detector.process([*EVENTS, verdict("false", "a", reviewer="ana")])
