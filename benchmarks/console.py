@@ -84,6 +84,8 @@ def _requests(total: int) -> Iterator[tuple[str, str]]:
         "the five commonest": " ".join(_WORDS[:5]),
         "a common and a rare word": f"{_WORDS[0]} {_WORDS[-1]}",
         "the start of a word": _WORDS[20_000][:3],
+        "the start of every handle": "use",
+        "the start of a word in every id": "bsk",
         "a handle": f"user{total // 2}.example",
         "an id": _name(total // 2),
         "a missing word": "0nowhere",

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,7 +44,8 @@ class Backend(ABC):
         """Returns once they are safe."""
 
     @abstractmethod
-    def model_in_use(self) -> "Model": ...
+    def model_in_use(self) -> AbstractContextManager["Model"]:
+        """No other thread uses it until the block ends."""
 
     @abstractmethod
     def put_to_work(self, model_file: Path) -> None:

@@ -69,8 +69,10 @@ class EmbeddedConsole(Backend):
             with self._verdict_file.open("ab") as file:
                 file.write(wire.encode_lines(kept))
 
-    def model_in_use(self) -> Model:
-        return self.pipeline.engine.model
+    @contextmanager
+    def model_in_use(self) -> Iterator[Model]:
+        with self._step():
+            yield self.pipeline.engine.model
 
     def put_to_work(self, model_file: Path) -> None:
         engine = load_engine(model_file, self.pipeline.engine.policy, self._device)

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
@@ -95,7 +95,7 @@ class KafkaConsole(Backend):
             raise RumorwatchError(self.trouble)
         send(self._cluster, self._topics, [records], lambda _: None)
 
-    def model_in_use(self) -> "Model":
+    def model_in_use(self) -> AbstractContextManager["Model"]:
         # PyTorch takes seconds and much memory to import, and only teaching needs it.
         from rumorwatch.model.file import LITE_MODEL, SHIPPED_MODEL, load_model
         from rumorwatch.stream.kafka.rollout import download
@@ -104,10 +104,10 @@ class KafkaConsole(Backend):
             raise RumorwatchError("no worker is answering")
         beat = max(beats, key=lambda each: each.rollout_ms)
         if beat.rollout is not None:
-            return download(self._cluster, beat.rollout).model
+            return nullcontext(download(self._cluster, beat.rollout).model)
         for path in [self._model_file] if self._model_file else [LITE_MODEL, SHIPPED_MODEL]:
             if (model := load_model(path)).name == beat.model:
-                return model
+                return nullcontext(model)
         raise RumorwatchError(f"start the console with the workers' --model, which is {beat.model}")
 
     def put_to_work(self, model_file: Path) -> None:

@@ -69,9 +69,9 @@ class Teacher:
         recordings, withdrawn = self._verdicts(MOST_VERDICTS)
         if not recordings:
             raise RumorwatchError("there are no verdicts to learn from yet")
-        old = self._backend.model_in_use()
-        new = learn(old, recordings, withdrawn)
-        progress = compare(old, new)
+        with self._backend.model_in_use() as old:
+            new = learn(old, recordings, withdrawn)
+            progress = compare(old, new)
         if progress.why_worse and not even_if_worse:
             return Lesson("declined", len(recordings), progress, progress.why_worse)
         save_model(new, self._taught)

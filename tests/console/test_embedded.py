@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from rumorwatch.console import teaching
 from rumorwatch.console.access import Address
 from rumorwatch.console.embedded import embedded_console, require_writable
 from rumorwatch.console.folders import STORE_FILE, own_folder
@@ -105,11 +104,11 @@ def test_a_taught_model_outlasts_a_restart_and_can_be_taken_back(
         assert lesson("go-back") == ("restored", True)
         assert lesson("teach") == ("taught", False)
     with running(eager_engine, tmp_path) as (console, api):
-        assert len(console.model_in_use().judged) == len(checked)
-        assert not any(each.sampled for each in console.model_in_use().judged)
+        assert len(console.pipeline.engine.model.judged) == len(checked)
+        assert not any(each.sampled for each in console.pipeline.engine.model.judged)
         api.post("undo", cascade_id=given[0]["cascade_id"], time=given[0]["time"])
         assert lesson("teach") == ("taught", False)
-        assert len(console.model_in_use().judged) == len(checked) - 1
+        assert len(console.pipeline.engine.model.judged) == len(checked) - 1
         console.process(claim("new"))
         assert api.cascade("new")["alert"]["model"] == api.status()["model"]
-        assert teaching.Teacher(console).can_go_back
+        assert api.status()["can_go_back"]

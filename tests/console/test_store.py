@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rumorwatch.console import draws, judging, rows
 from rumorwatch.console.detail import describe
 from rumorwatch.console.replies import threaded
-from rumorwatch.console.store import lists, scrubbing, writing
+from rumorwatch.console.store import lists, scrubbing, search, writing
 from rumorwatch.console.store.reading import entries, named, pack_events
 from rumorwatch.console.store.writing import open_store
 from rumorwatch.core.briefs import Brief, Excerpt, Expired
@@ -100,12 +100,22 @@ def test_only_what_is_spreading_now_has_a_speed(store):
         assert [rows.row(each, now)["speed"] for each in named(sql, [*speeds])] == [50, 331.1, 0]
 
 
-def test_search_reads_whole_posts_in_any_script(store):
+@pytest.mark.parametrize("common_from", [0, 1000])
+def test_search_reads_whole_posts_in_any_script(store, monkeypatch, common_from):
+    monkeypatch.setattr(search, "_COMMON_FROM", common_from)
     long = brief("long", f"{nonsense(1, 900)} Vacinação Q&amp;A", handle="ana.example")
     store.apply(
         [long, brief("at://zh/1", "北桥已经倒塌了", alerts=False), brief("hi", "यह अफवाह है")]
     )
-    for words in ("vacinacao", "VACIN", "q&a", "@ana.example vacin", '"Vacinação"'):
+    for words in (
+        "vacinacao",
+        "VACIN",
+        "vacinaç",
+        "ana.exa",
+        "q&a",
+        "@ana.example vacin",
+        '"Vacinação"',
+    ):
         assert listed(store, search=words) == ["long"], words
     assert listed(store, search="倒塌") == listed(store, search="at://zh/1") == ["at://zh/1"]
     assert listed(store, search="अफवाह") == ["hi"]

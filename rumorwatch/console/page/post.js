@@ -65,7 +65,7 @@ function review({ verdict, outcome }, inForce) {
     "li",
     { class: stands ? "" : "void" },
     badge(verdict.label),
-    html("bdi", { class: "note" }, listed(verdict.reviewer ?? "From the feed", date(verdict.time), fate)),
+    html("bdi", { class: "note" }, listed(verdict.reviewer ?? "No reviewer named", date(verdict.time), fate)),
     verdict.note && html("p", { dir: "auto" }, verdict.note),
     verdict.url && html("p", {}, outLink(verdict.url)),
   );

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from threading import Lock
+from threading import Condition, Lock
 from typing import TypeVar
 
 from msgspec import msgpack
@@ -29,6 +29,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, Lock()
+        self._readers, self._reader_left = 0, Condition()
         self.is_rewriting = False
         with self._explaining_errors():
             try:
@@ -39,16 +40,19 @@ class Database:
                 logger.warning("%s is made anew: %s", path, error)
                 self._writer = self._open_empty()
 
-    @property
-    def size(self) -> int:
-        return self._path.stat().st_size
-
     @contextmanager
     def reading(self) -> Iterator[Sql]:
         """Every query in the block sees the same moment."""
-        with self._explaining_errors(), closing(sqlite3.connect(self._path)) as sql:
-            sql.execute("BEGIN")
-            yield sql
+        with self._reader_left:
+            self._readers += 1
+        try:
+            with self._explaining_errors(), closing(sqlite3.connect(self._path)) as sql:
+                sql.execute("BEGIN")
+                yield sql
+        finally:
+            with self._reader_left:
+                self._readers -= 1
+                self._reader_left.notify_all()
 
     @contextmanager
     def writing(self) -> Iterator[Sql]:
@@ -56,7 +60,9 @@ class Database:
             yield self._writer
 
     def clear(self) -> None:
-        with self._lock, self._explaining_errors():
+        """The file is replaced, so no reader may have it open meanwhile."""
+        with self._lock, self._reader_left, self._explaining_errors():
+            self._reader_left.wait_for(lambda: not self._readers)
             self._writer.close()
             self._writer = self._open_empty()
 

@@ -68,3 +68,4 @@ CREATE INDEX returned ON stories (arrival, returned) WHERE returned IS NOT NULL;
 CREATE VIRTUAL TABLE words USING fts5 (
     post, alerted, content = '', columnsize = 0, tokenize = 'unicode61 remove_diacritics 2'
 );
+CREATE VIRTUAL TABLE terms USING fts5vocab (words, instance);

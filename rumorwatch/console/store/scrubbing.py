@@ -27,7 +27,8 @@ def scrub(database: Database, early_if_quick: bool = False) -> None:
     try:
         with database.reading() as sql:
             since = read_note(sql, _ERASED_SINCE, float)
-        is_early = early_if_quick and database.size < _QUICK_BYTES
+            query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            is_early = early_if_quick and sql.execute(query).fetchone()[0] < _QUICK_BYTES
         if since and (is_early or time.time() - since > PURGE_SECONDS):
             rewrite(database)
     except RumorwatchError as error:

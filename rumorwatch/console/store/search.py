@@ -10,8 +10,10 @@ from rumorwatch.core.briefs import Brief
 
 # These scripts put no spaces between words. Each character is indexed, and found as a phrase.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_SHORTEST_PREFIX = 3
-_COMMON_FROM = 2000  # Posts. To find a word as a prefix, FTS5 must first read all its posts.
+_LAST_TERM = re.compile(r"(.*?)([^\W_]{3,})", re.DOTALL)  # A shorter one begins too many.
+_LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_COMMON_FROM = 20_000  # Occurrences. To match a prefix, FTS5 first reads them all.
+_MOST_COMPLETIONS = 20
 _MOST_WORDS = 10
 
 
@@ -41,29 +43,37 @@ def reindex(sql: Sql, number: int, old: Brief | None, new: Brief | None) -> None
 
 
 def find(sql: Sql, text: str, limit: int, only_alerts: bool = False) -> list[int]:
-    """The newest cascades that have all these words. A word may be the start of a longer one."""
-    words = [word for word in text.split() if any(map(str.isalnum, word))][:_MOST_WORDS]
+    """The newest cascades that have all these words. The last may be the start of a longer one."""
+    typed = [word for word in re.split(r"[\s\0]", text) if any(map(str.isalnum, word))]
+    words = [_spaced(word).replace('"', " ") for word in typed[:_MOST_WORDS]]
     if not words:
         return []
-    query = " AND ".join([_phrase(sql, word) for word in words] + ["alerted:yes"] * only_alerts)
-    return _matching(sql, query, limit)
-
-
-def _phrase(sql: Sql, word: str) -> str:
-    quoted = _spaced(word).replace('"', " ").replace("\0", " ")
-    whole = f'post:"{quoted}"'
-    ending = re.findall(r"[^\W_]+", quoted)[-1:]
-    if not ending or len(ending[0]) < _SHORTEST_PREFIX:
-        return whole
-    is_common = len(_matching(sql, f'"{ending[0]}"', _COMMON_FROM)) == _COMMON_FROM
-    return whole if is_common else f"{whole}*"
-
-
-def _matching(sql: Sql, query: str, limit: int) -> list[int]:
+    phrases = [*(f'"{word}"' for word in words[:-1]), f"({_completed(sql, words[-1])})"]
+    query = f"post:({' AND '.join(phrases)})" + " AND alerted:yes" * only_alerts
     rows = sql.execute(
         "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?", [query, limit]
     )
     return [number for (number,) in rows]
+
+
+def _completed(sql: Sql, word: str) -> str:
+    if not (parts := _LAST_TERM.fullmatch(word)):
+        return f'"{word}"'
+    head, start = parts[1], _as_indexed(parts[2])
+    begun = "SELECT term FROM terms WHERE term >= ? AND term < ?"
+    end = f"{start}\U0010ffff"
+    if not sql.execute(f"{begun} LIMIT 1 OFFSET {_COMMON_FROM}", [start, end]).fetchone():
+        return f'"{word}"*'
+    phrases = []
+    while len(phrases) < _MOST_COMPLETIONS and (row := sql.execute(begun, [start, end]).fetchone()):
+        phrases.append(f'"{head}{row[0]}"')
+        start = f"{row[0]} "
+    return " OR ".join(phrases)
+
+
+def _as_indexed(term: str) -> str:
+    bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", term.lower()))
+    return unicodedata.normalize("NFC", bare)
 
 
 def _spaced(text: str) -> str:
