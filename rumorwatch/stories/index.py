@@ -23,7 +23,7 @@ _CHANGES_TO_MERGE = 5000
 _NUMBER_BITS = 32
 _WORTH_FAISS = 10_000  # Codes.
 _BUCKETS = 2**22
-# Past the first half, a candidate must be this near: in bits, or as a share of the best's words.
+# Past the first quarter, a candidate must be this near: in bits, or against the best by words.
 _NEAR_BITS, _NEAR_SHARE = 88, 0.45
 
 
@@ -85,7 +85,7 @@ class _Codes:
             return numbers.copy() if code else numbers[:0].copy()
         distances, places = _scan(code, self._block, most + 1)
         # Which of those that tie for the last place are listed depends on their order.
-        is_near = (distances <= _NEAR_BITS) | (distances < distances[most // 2])
+        is_near = (distances <= _NEAR_BITS) | (distances < distances[most // 4])
         return np.asarray(numbers[places[is_near & (distances < distances[-1])]])
 
 
@@ -124,7 +124,7 @@ class _Postings:
         weights = np.bincount(places, np.repeat(rarities, list(map(len, lists))))
         best = (-weights[::-1]).argsort(kind="stable")[:most]
         found, weights = found[::-1][best], weights[::-1][best]
-        return found[: max(np.count_nonzero(weights >= _NEAR_SHARE * weights[:1]), most // 2)]
+        return found[: max(np.count_nonzero(weights >= _NEAR_SHARE * weights[:1]), most // 4)]
 
     def _latest_with(self, keys: Terms) -> Iterator[Numbers]:
         starts, ends = self._sorted.searchsorted([_postings(keys, 0), _postings(keys, 2**32 - 1)])
