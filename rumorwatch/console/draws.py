@@ -19,15 +19,22 @@ ONE_IN = 5
 
 
 def mixed_queue(sql: Sql, order: lists.Order, limit: int) -> dict[int, bool]:
-    """Each row's cascade, in order, and whether it was drawn. It ends with the last alert."""
+    """Each row's cascade, in order, and whether it was drawn. It ends with the last alert.
+
+    A story has one row at a time. Its other cascade comes up once the first has been judged.
+    """
     alerts = deque(lists.queued(sql, order, limit))
     undrawn = deque(lists.undrawn(sql, limit))
     rows: dict[int, bool] = {}
+    stories: set[str] = set()
     # Places count from the first verdict ever, so draws move up as the rows above are judged.
     first_place = lists.count(sql, "judged")
     while alerts and len(rows) < limit:
         is_drawn = bool(undrawn) and _is_for_a_draw(first_place + len(rows))
-        rows.setdefault((undrawn if is_drawn else alerts).popleft(), is_drawn)
+        number = (undrawn if is_drawn else alerts).popleft()
+        if (story := lists.story_of(sql, number)) not in stories:
+            stories.add(story)
+            rows[number] = is_drawn
     return rows
 
 

@@ -150,6 +150,10 @@ def test_no_verdict_is_lost_while_saves_fail_and_cascades_are_slow(
     assert api.labels() == dict(zip(ids, labels, strict=True))
     assert api.status()["rumor"]["sampled"] + api.status()["harmless"]["sampled"] > 0
 
+    page.evaluate("AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 200), null")
+    page.route("**/api/visit", lambda _route: None)  # The console hangs.
+    expect(page.locator("#activity")).to_have_text("The console is not answering")
+
 
 def test_one_verdict_serves_a_story_which_can_be_reshaped(console, api, visit):
     check = FactCheck("f", BRIDGE, "true", START, publisher="Desk", url="https://desk.example/f")

@@ -1,6 +1,7 @@
 """The store, on records made by hand."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
@@ -79,6 +80,18 @@ def test_a_judged_story_comes_back_only_with_a_new_turn(store, label, is_sure, c
     placement = Placement("c", "a", inherited=Inherited("a", label, is_sure))
     store.apply([brief("c", arrival=START + 3), placement])
     assert queued(store) == ["c"] * comes_back
+
+
+def test_a_story_has_one_row_and_a_drawn_post_does_not_settle_its_alerts(store):
+    names = [f"c{number}" for number in range(100)]
+    store.apply(brief(name, alerts=number < 10) for number, name in enumerate(names))
+    store.apply(Placement(name, f"story {name[-1]}") for name in names)
+    assert sorted(name[-1] for name in listed(store)) == [*"0123456789"]
+    for name, sampled in (("c10", True), ("c11", False)):
+        judged = brief(name, alerts=False, label="non-rumor", arrival=START + 1)
+        judged.verdict.sampled = sampled
+        store.apply([judged])
+    assert {"c0", "c1"} & set(queued(store)) == {"c0"}
 
 
 def test_a_debunked_claim_is_back_only_if_it_has_spread_since(store):
@@ -163,6 +176,15 @@ def test_deleted_text_leaves_the_bytes_of_every_file(store, tmp_path, monkeypatc
         index = b"".join(block for (block,) in sql.execute("SELECT block FROM words_data"))
     endings = [briefs[name].source.text[2:7].encode() for name in deleted + expired]
     assert sum(ending in index for ending in endings) < 20, "by chance alone"
+
+
+def test_the_file_can_be_cleared_while_it_is_being_read(store):
+    with ThreadPoolExecutor(2) as pool:
+        reads = [pool.submit(queued, store) for _ in range(200)]
+        while not reads[-1].done():
+            store.clear()
+            time.sleep(0.002)
+    assert [read.result() for read in reads] == [[]] * 200
 
 
 def test_a_damaged_file_is_made_anew(tmp_path):

@@ -55,6 +55,10 @@ def withdrawn(sql: Sql) -> list[str]:
     return [name for (name,) in sql.execute("SELECT id FROM cascades WHERE was_withdrawn")]
 
 
+def story_of(sql: Sql, number: int) -> str:
+    return str(sql.execute("SELECT story FROM cascades WHERE number = ?", [number]).fetchone()[0])
+
+
 def count(sql: Sql, view: str) -> int:
     return int(sql.execute(f"SELECT count(*) FROM {COUNTED[view]}").fetchone()[0])
 

@@ -21,6 +21,7 @@ CREATE TABLE cascades (
     label TEXT,                             -- Of the desk's verdict, and never a dataset's.
     judged_at REAL,
     was_withdrawn INTEGER,
+    is_sampled INTEGER,
     is_covered INTEGER NOT NULL DEFAULT 0,  -- By a sure inherited label.
     is_flagged INTEGER NOT NULL DEFAULT 0,
     placement BLOB,

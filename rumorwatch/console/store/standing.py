@@ -27,6 +27,7 @@ class _Member(NamedTuple):
     alerted_at: float | None
     label: str | None
     judged_at: float | None
+    is_sampled: bool
     is_covered: bool
     is_flagged: bool
 
@@ -47,13 +48,17 @@ def restate(sql: Sql, name: str) -> None:
     story.retweets, story.flags = sum(each.retweets for each in members), 0
     story.score = max(story.score, *(each.score for each in members))
     arrival = max(each.arrival for each in members)
-    judged = max(members, key=lambda each: -1 if each.judged_at is None else each.judged_at)
-    since = judged.judged_at or 0
+    # Whoever judged a drawn post that had not alerted may not have seen the story's alerts.
+    settling = [e for e in members if e.label and (e.alerted_at or not e.is_sampled)]
+    verdicts = [(each.judged_at or 0, each.label) for each in settling]
+    since, label = max(verdicts, default=(0, None))
     on_beat = [each for each in members if each.on_beat]
     unjudged = [each for each in on_beat if each.label is None]
     # A verdict settles the story's alerts so far. A later alert may be a new turn of the claim,
     # unless the claim is false: then it belongs among those that are back.
     alerts = [e for e in unjudged if e.alerted_at and e.alerted_at > since and not e.is_covered]
+    last_judged = max(each.judged_at or 0 for each in members)
+    returned = [each for each in unjudged if each.is_flagged and each.arrival > last_judged]
     sql.execute(
         "INSERT OR REPLACE INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
@@ -64,10 +69,10 @@ def restate(sql: Sql, name: str) -> None:
             arrival,
             log(priority(story)) + arrival / _FADING_SECONDS,
             heat(story.speed, story.time, story.arrival),
-            judged.label,
-            None if judged.label == "false" else _lead(alerts, story),
+            label,
+            None if label == "false" else _lead(alerts, story),
             _lead(on_beat, story),
-            _lead([each for each in unjudged if each.is_flagged and each.arrival > since], story),
+            _lead(returned, story),
             record,
         ],
     )

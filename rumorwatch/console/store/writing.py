@@ -157,6 +157,7 @@ class _Update:
             arrival=brief.arrival,
             label=verdict.label if verdict else None,
             judged_at=verdict.time if verdict else None,
+            is_sampled=bool(verdict and verdict.sampled),
             was_withdrawn=not verdict and any(r.outcome == "withdrawn" for r in brief.reviews),
             brief=msgpack.encode(brief),
             **columns,
