@@ -64,7 +64,7 @@ def _completed(sql: Sql, word: str) -> str:
     end = f"{start}\U0010ffff"
     if not sql.execute(f"{begun} LIMIT 1 OFFSET {_COMMON_FROM}", [start, end]).fetchone():
         return f'"{word}"*'
-    phrases = []
+    phrases: list[str] = []
     while len(phrases) < _MOST_COMPLETIONS and (row := sql.execute(begun, [start, end]).fetchone()):
         phrases.append(f'"{head}{row[0]}"')
         start = f"{row[0]} "
