@@ -11,7 +11,6 @@ _PREFIX = "simulated-"
 _START = 1_700_000_000
 _COMMUNITY = 1500  # Users who mostly share news, and as many who mostly share rumors.
 _LABELS: tuple[Label, ...] = ("non-rumor", "false", "non-rumor", "true", "non-rumor", "unverified")
-_PLACES = ("harbour", "north bridge", "old library", "ferry line", "city zoo", "east market")
 _NEWS = (
     "Night ferries run every twenty minutes from Monday",
     "The central library reopens after its roof repairs",
@@ -40,7 +39,8 @@ _CLAIMS = (
     "A tram driver fled the country with the pension fund",
     "Soldiers are sealing off all roads at midnight",
 )
-_RETELLINGS = ("{}", "Just heard: {}", "{}, people near the {place} say")
+_ENDINGS = ("", ".", "!", "!!", "...", " 👀")
+_OPENINGS = ("", "Wow. ", "Hm: ")
 _REPLIES = ("Is there a source for this?", "Thanks for the update.", "I heard the same.")
 
 
@@ -72,8 +72,8 @@ def _events(cascade_id: str, label: Label, story: int, rng: Random) -> list[Even
     depth = rng.betavariate(3, 5) if is_rumor else rng.betavariate(2, 8)
     gap = rng.lognormvariate(3.2 if is_rumor else 2.4, 0.8)
     time = float(_START + rng.randrange(86_400))
-    place, retelling = rng.choice(_PLACES), rng.choice(_RETELLINGS)
-    text = f"[simulated] {retelling.format(_claim(label, story), place=place)}"
+    ending, opening = rng.choice(_ENDINGS), rng.choice(_OPENINGS)
+    text = f"[simulated] {opening}{_claim(label, story)}{ending}"
 
     def participant() -> tuple[str, Profile]:
         user = rng.randrange(_COMMUNITY) + _COMMUNITY * (rng.random() < rumor_share)

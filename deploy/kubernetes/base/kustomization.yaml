@@ -13,3 +13,9 @@ configMapGenerator:
 patches:
   - path: pod.yaml
     target: { kind: Deployment|StatefulSet }
+  # The console's /health fails while no worker answers, which is when its page must say so.
+  - target: { kind: StatefulSet, name: rumorwatch-console }
+    patch: |
+      - op: replace
+        path: /spec/template/spec/containers/0/readinessProbe
+        value: { tcpSocket: { port: http } }

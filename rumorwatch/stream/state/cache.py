@@ -49,8 +49,8 @@ class PartitionState:
         """`clock` moves time on in a partition that has nothing to read."""
         clock = max(clock, self._clock)
         ids = {record.cascade_id for record in records}
-        ids.update(self._expired(max(clock, max(arrivals, default=0)), len(ids)))
-        cascades = {cascade_id: self._cached(cascade_id).tracked for cascade_id in ids}
+        swept = self._expired(max(clock, max(arrivals, default=0)), len(ids))
+        cascades = {name: self._cached(name).tracked for name in chain(swept, ids)}
         if any(tracked.evicted_ids is not None for tracked in cascades.values()):
             for record in records:
                 if not isinstance(record, Event) or record.kind == "post":

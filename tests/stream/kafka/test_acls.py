@@ -20,7 +20,7 @@ from deploy.kafka.broker import free_port
 from deploy.stack.webhook import answering
 from rumorwatch.core import wire
 from rumorwatch.stream.kafka.cluster import Cluster
-from rumorwatch.stream.kafka.topics import open_admin
+from rumorwatch.stream.kafka.topics import ensure_topics, open_admin
 from testbed.topics import create_as_released
 from testbed.waiting import wait_for
 from tests.secure_listeners import LIMITED_USERS, variables
@@ -118,6 +118,7 @@ def test_every_command_works_with_its_documented_acls(
 
 def test_the_last_releases_topics_start_with_no_right_to_their_settings(limited):
     create_as_released(limited.cluster, partitions=1)
+    ensure_topics(limited.cluster)  # An administrator adds those that are new.
     _, *others = documented_rows()["worker"]
     for rights, warning in (
         ("Read, Write `APP-*`", "give this Kafka user DescribeConfigs"),

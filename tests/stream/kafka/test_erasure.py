@@ -1,7 +1,8 @@
 """Deleted text leaves the broker's files. The deadlines are shortened from hours to seconds."""
 
-import secrets
 from contextlib import suppress
+from random import sample
+from string import ascii_lowercase
 
 from rumorwatch.core import wire
 from rumorwatch.core.records import Delete
@@ -31,7 +32,7 @@ def test_deleted_text_leaves_idle_compacted_topics_and_the_dead_letters(
     broker, deployment, model_file
 ):
     cluster = deployment.cluster
-    deleted, kept = secrets.token_hex(12), secrets.token_hex(12)
+    deleted, kept = ("".join(sample(ascii_lowercase, 16)) for _ in range(2))
     reply = repost(1, kind="reply", text=deleted)
     deployment.start_worker(prepare=repeat_claims_often)
     deployment.send([post(text=kept), reply, *spread(20)[2:]])

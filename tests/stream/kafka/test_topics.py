@@ -136,6 +136,7 @@ def test_topics_are_created_within_confluent_clouds_limits(cluster, monkeypatch)
     limits = {
         "delete.retention.ms": range(60_566_400_001),
         "max.compaction.lag.ms": range(6 * HOUR_MS, 2**63),
+        "min.compaction.lag.ms": range(2**63),
         "max.message.bytes": range(8 * 1024**2 + 1),
         "segment.bytes": range(50 * 1024**2, 1024**3 + 1),
         "segment.ms": range(4 * HOUR_MS, 2**63),
@@ -150,5 +151,5 @@ def test_topics_are_created_within_confluent_clouds_limits(cluster, monkeypatch)
 
 def test_a_cluster_that_refuses_a_needed_setting_is_quoted(cluster, monkeypatch):
     refuse_unless(monkeypatch, lambda key, _: key != "delete.retention.ms")
-    with pytest.raises(RumorwatchError, match=r"changelog: 'delete.retention.ms' is not allowed;"):
+    with pytest.raises(RumorwatchError, match=r"threads: 'delete.retention.ms' is not allowed;"):
         ensure_topics(cluster, 1)

@@ -13,7 +13,7 @@ from deploy.kafka.broker import running_brokers
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.topic_checks import check_topics
-from rumorwatch.stream.kafka.topics import delete_topics
+from rumorwatch.stream.kafka.topics import delete_topics, ensure_topics
 from testbed.topics import change_settings, create_as_released, settings_of
 from testbed.waiting import wait_for
 
@@ -33,6 +33,7 @@ def test_the_last_releases_topics_come_to_need_two_copies(brokers):
     cluster = Cluster(addresses(brokers), "released")
     safe = {"min.insync.replicas": "2", "unclean.leader.election.enable": "false"}
     create_as_released(cluster, partitions=1, replicas=3)
+    ensure_topics(cluster)
     check_topics(cluster)
     for topic in cluster.topics:
         wait_for(lambda t=topic: safe.items() <= settings_of(cluster, t).items(), topic)

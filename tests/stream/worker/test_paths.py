@@ -18,5 +18,5 @@ def test_relative_paths_with_spaces_and_signs(deployment, engine, model_file, tm
         deployment.catch_up(alive=worker)
         assert worker.stop() == 0
     assert_same_results(deployment.drain(), Stream(engine).send(events))
-    databases = {path.parent.parent for path in home.rglob("CURRENT")}
-    assert databases == set((home / state).glob("*/worker-0/changelog-*"))
+    databases = set(home.rglob("CURRENT"))
+    assert databases == set((home / state).glob("*/worker-0/*-*/**/CURRENT")) != set()
