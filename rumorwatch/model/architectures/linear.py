@@ -24,7 +24,7 @@ class Linear(Estimator):
     r"""Ridge regression on TF-IDF terms, accounts and standardised figures, side by side in X.
 
     .. math::
-        W = \arg\min \lVert X W - Y \rVert^2 + 0.5 \lVert W \rVert^2
+        W = \arg\min \lVert X W - Y \rVert^2 + 0.1 \lVert W \rVert^2
 
     Classes weigh equally in the first term.
 
@@ -46,7 +46,7 @@ class Linear(Estimator):
 
         figures = each_graph(lambda g: np.append(timing_and_shape(g), profile_figures(g)))
         blocks = {
-            "source": term_vectors(lambda g: terms(g.texts[0] or "").tolist(), min_df=2),
+            "source": term_vectors(lambda g: terms(g.texts[0] or "").tolist()),
             "replies": term_vectors(
                 lambda g: word_terms(" ".join(filter(None, g.texts[1:]))).tolist()
             ),
@@ -58,11 +58,11 @@ class Linear(Estimator):
             blocks["embedding"] = FunctionTransformer(
                 lambda gs: encoder.encode(g.texts[0] for g in gs)
             )
-        weights = {"replies": 0.5, "author": 0.7, "participants": 0.3, "figures": 0.15}
+        weights = {"replies": 0.5, "author": 0.3, "participants": 0.15, "figures": 0.05}
         return make_pipeline(
             each_graph(lambda graph: first_nodes(graph, _RETWEETS + 1)),
             FeatureUnion(list(blocks.items()), transformer_weights=weights),
-            RidgeClassifier(alpha=0.5, class_weight="balanced"),
+            RidgeClassifier(alpha=0.1, class_weight="balanced"),
         )
 
 
