@@ -15,11 +15,11 @@ from tests.support import START, json_lines, post, repost, rumorwatch, spread
 
 
 def topics_holding(broker, cluster, text):
-    """Random text has nothing that lz4 could shorten, so it lies in the files as it is."""
+    """lz4 cannot shorten random text, but for its ends, which a match beside them may take in."""
     found = set()
     for path in broker.folder.glob(f"logs/{cluster.app}-*/*"):
         with suppress(FileNotFoundError):
-            if text.encode() in path.read_bytes():
+            if text[4:-4].encode() in path.read_bytes():
                 found.add(path.parent.name.rpartition("-")[0])
     return found
 
@@ -32,7 +32,7 @@ def test_deleted_text_leaves_idle_compacted_topics_and_the_dead_letters(
     broker, deployment, model_file
 ):
     cluster = deployment.cluster
-    deleted, kept = ("".join(sample(ascii_lowercase, 16)) for _ in range(2))
+    deleted, kept = ("".join(sample(ascii_lowercase, 20)) for _ in range(2))
     reply = repost(1, kind="reply", text=deleted)
     deployment.start_worker(prepare=repeat_claims_often)
     deployment.send([post(text=kept), reply, *spread(20)[2:]])
