@@ -3,6 +3,7 @@
 import os
 import secrets
 import signal
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from benchmarks.inputs import interleaved, quix_folder
+from benchmarks.inputs import installed, interleaved
+from benchmarks.peers.job import checks_due
 from deploy.kafka.broker import Broker
-from rumorwatch.core.recording import Recording
 from rumorwatch.core.records import Check, Output, Record
 from rumorwatch.model.file import load_model
 from rumorwatch.replay.simulator import is_simulated, simulate
@@ -23,7 +24,8 @@ from rumorwatch.stream.kafka.topics import DEFAULT_PARTITIONS, delete_topics
 from testbed.deployment import Deployment
 from testbed.process import Worker, spawn
 
-PEERS = {"faust": "stock_faust", "quix": "quix", "quix_batched": "quix_batched"}
+# Each peer's module in `benchmarks.peers`, and what it needs installed.
+PEERS = {"quix_batched": "quixstreams==3.28.1", "bytewax_batched": "bytewax[kafka]==0.21.1"}
 _PATIENCE_SECONDS = 3600
 
 
@@ -64,13 +66,11 @@ def run_ours(
 def run_peer(
     broker: Broker, records: Sequence[Record], name: str, model: Path
 ) -> tuple[Figures, list[Output]]:
-    env = os.environ | {"OMP_NUM_THREADS": "1"}
-    if name.startswith("quix"):
-        env["PYTHONPATH"] = str(quix_folder())
+    env = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(installed(PEERS[name]))}
     with scratch_deployment(broker) as deployment:
         cluster, folder = deployment.cluster, deployment.folder
         arguments = [cluster.brokers, cluster.app, str(model), str(folder / "state")]
-        peer = spawn(["-m", f"benchmarks.peers.{PEERS[name]}", *arguments], folder / "log", env)
+        peer = spawn(["-m", f"benchmarks.peers.{name}", *arguments], folder / "log", env)
         deployment.workers.append(peer)
         return measure(broker, deployment, peer, records)
 
@@ -91,7 +91,7 @@ def measure(
         deployment.catch_up_stories(_PATIENCE_SECONDS)
     cpu, elapsed = worker.cpu_seconds - cpu, time.monotonic() - started
     memory = worker.peak_memory_mb
-    assert worker.stop() == 0, worker.log  # Peers flush their last checks as they stop.
+    assert worker.stop() == 0, worker.log
     outputs = [o for o in read_outputs(deployment.cluster) if not is_simulated(o.cascade_id)]
     checks, app = sum(isinstance(output, Check) for output in outputs), deployment.cluster.app
     changelog = broker.log_bytes(f"{app}-*changelog") + broker.log_bytes(f"changelog__{app}")
@@ -102,21 +102,25 @@ def measure(
         round(checks / cpu),
         round(len(records) / elapsed),
         memory,
-        round(changelog / len(records)),
+        round(changelog / len(records)) if changelog else None,
     )
     return figures, outputs
 
 
-def run_model_only(
-    recordings: Sequence[Recording], checks: Sequence[Check], model: Path
-) -> Figures:
+def run_model_only(records: Sequence[Record], model: Path) -> Figures:
     """Only `predict` is timed, on graphs that were cut beforehand, in batches of 2,000."""
     loaded = load_model(model)
-    cascades = {each.cascade_id: each.cascade(loaded.window) for each in recordings}
-    graphs = [cascades[check.cascade_id].graph(check.retweets) for check in checks]
+    graphs = [due.graph for _, due in checks_due(records, loaded.window)]
     loaded.classifier.predict(graphs[:100])
     started = time.process_time()
     for start in range(0, len(graphs), 2000):
         loaded.classifier.predict(graphs[start : start + 2000])
-    cpu, events = time.process_time() - started, sum(len(r.events) + 1 for r in recordings)
+    cpu, events = time.process_time() - started, len(records)
     return Figures(events, len(graphs), round(events / cpu), round(len(graphs) / cpu))
+
+
+def median_run(contender: str, runs: Sequence[Figures]) -> Figures:
+    ranked = sorted(runs, key=lambda run: run.events_per_cpu_second)
+    least, most = ranked[0].events_per_cpu_second, ranked[-1].events_per_cpu_second
+    print(f"  {contender}: {least:,} to {most:,} events a CPU-second", file=sys.stderr)
+    return ranked[(len(ranked) - 1) // 2]

@@ -17,7 +17,6 @@ from rumorwatch.replay.timeline import Staging, stage
 from rumorwatch.sources.datasets.catalog import locate, read_dataset
 from testbed.models import scaled_model
 
-QUIX = "quixstreams==3.28.1"
 _CACHE = user_cache_path("rumorwatch") / "benchmarks"
 _START = 1_700_000_000
 
@@ -57,9 +56,12 @@ def lengthened(recording: Recording, times: int) -> Recording:
     return structs.replace(recording, events=events)
 
 
-def sample(recordings: Sequence[Recording], one_in: int) -> list[Recording]:
+def sample(recordings: Sequence[Recording], share: float) -> list[Recording]:
     """Evenly by size, which keeps the mix of scored and unscored events."""
-    return sorted(recordings, key=lambda each: len(each.events))[one_in // 2 :: one_in]
+    if share >= 1:
+        return list(recordings)
+    by_size = sorted(recordings, key=lambda each: len(each.events))
+    return [by_size[int((number + 0.5) / share)] for number in range(int(len(by_size) * share))]
 
 
 def interleaved(recordings: Sequence[Recording]) -> list[Record]:
@@ -74,12 +76,12 @@ def twitter15_plrd() -> Path:
     return path if path.exists() else trained("plrd", "twitter15", path, "--holdout=0.2")
 
 
-def quix_folder() -> Path:
-    """Apart from the project's own packages, whose pins it would change."""
-    if not (folder := _CACHE / QUIX).exists():
-        partial = folder.with_name("installing")
+def installed(requirement: str) -> Path:
+    """The folder of a peer's packages, apart from the project's own, whose pins it would change."""
+    if not (folder := _CACHE / requirement).exists():
+        partial = folder.with_name(f"installing {requirement}")
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade"]
-        subprocess.run([*pip, f"--target={partial}", QUIX], check=True, stdout=sys.stderr)
+        subprocess.run([*pip, f"--target={partial}", requirement], check=True, stdout=sys.stderr)
         partial.rename(folder)
     return folder
 

@@ -1,14 +1,16 @@
 """Runs the worker and its peers in turn on a real broker, and checks that their checks agree.
 
-python -m benchmarks.throughput [--json] [--full] [--rounds N] [--model FILE]
+python -m benchmarks.throughput [--json] [--rounds N] [--workload NAME] [--no-shipped] [--scale X]
 """
 
 import argparse
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import torch
@@ -17,73 +19,90 @@ from benchmarks import inputs
 from benchmarks.contest import (
     PEERS,
     Figures,
+    median_run,
     run_model_only,
     run_ours,
     run_peer,
     scratch_deployment,
 )
+from benchmarks.firehose import firehose
 from benchmarks.printing import print_table
 from deploy.kafka.broker import Broker, running_broker
-from rumorwatch.core.recording import Recording
-from rumorwatch.core.records import Alert, Check
+from rumorwatch.core import wire
+from rumorwatch.core.records import Alert, Check, Output, Record
 from rumorwatch.model.file import load_model
 from testbed.results import assert_same_results, without_verdicts
 
-# A rival takes one cascade in this many, so that each runs for about as long.
-_ONE_IN = {
-    "whole": {"faust": 12, "quix": 8, "quix_batched": 2, "model_only": 1},
-    "scored": {"faust": 48, "quix": 32, "quix_batched": 4, "model_only": 4},
+OURS, LITE, DEFAULTS = "rumorwatch", "rumorwatch, lite model", "rumorwatch, all defaults"
+Results = Mapping[str, Mapping[str, Figures]]  # By workload, and then by contender.
+
+# Sizes are in records, and give runs of about 6 to 12 seconds. A contest's rivals share one sample.
+_CONTEST = {"whole": 450_000, "scored": 250_000, "firehose": 300_000}
+_SHIPPED = {
+    "whole": {LITE: 600_000, DEFAULTS: 150_000},
+    "scored": {},
+    "firehose": {LITE: 300_000, DEFAULTS: 120_000},
 }
+_SHIPPED_OPTIONS = {LITE: ["--model=lite"], DEFAULTS: ["--stories"]}
+_OF_TWITTER15 = ("whole", "scored")
 
 
-def compare(
-    broker: Broker,
-    recordings: Sequence[Recording],
-    model: Path,
-    one_in: dict[str, int],
-    source: str | None,
-) -> dict[str, Figures]:
-    """`source` is the name under which `score` reads the same cascades, if they have one."""
-    records = inputs.interleaved(recordings)
+def samples_of(workload: str, window: int, scale: float) -> Callable[[int], list[Record]]:
+    """A function that gives about so many of its records."""
+
+    @cache
+    def sample(size: int) -> list[Record]:
+        size = round(size * scale)
+        if workload == "firehose":
+            return firehose(size)
+        whole = inputs.twitter15()
+        if workload == "scored":
+            return inputs.interleaved(inputs.cloned(whole, window, size))
+        share = size / sum(len(each.events) for each in whole)
+        return inputs.interleaved(inputs.sample(whole, share))
+
+    return sample
+
+
+def contest(
+    broker: Broker, records: Sequence[Record], model: Path
+) -> Iterator[tuple[str, Figures]]:
     # The peers raise no alerts, so with PLRD the worker raises none either.
-    ours, outputs = run_ours(broker, records, f"--model={model}", "--threshold=1")
-    results = {"rumorwatch": ours}
-    for name, share in one_in.items():
-        print(f"  {name}", file=sys.stderr)
-        some = inputs.sample(recordings, share)
-        ids = {each.cascade_id for each in some}
-        checks = [o for o in outputs if isinstance(o, Check) and o.cascade_id in ids]
-        if name in PEERS:
-            own = [record for record in records if record.cascade_id in ids]
-            results[name], theirs = run_peer(broker, own, name, model)
-            assert_same_results(theirs, checks)
-        else:
-            results[name] = run_model_only(some, checks, model)
-    results["rumorwatch, lite model"] = run_ours(broker, records, "--model=lite", "--rumor-rich")[0]
-    with_stories = "--rumor-rich", "--stories"
-    results["the same, with stories"] = run_ours(broker, records, "--model=lite", *with_stories)[0]
-    results["rumorwatch, all defaults"], outputs = run_ours(broker, records, *with_stories)
-    if source is not None:
-        command = [sys.executable, "-m", "rumorwatch", "score", source]
-        scored = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-        expected = msgspec.json.Decoder(Check | Alert).decode_lines(scored)
-        difference = assert_same_results(without_verdicts(outputs), expected)
-        print(
-            f"  its checks and alerts are those of `score`, within {difference:.0e}",
-            file=sys.stderr,
-        )
-    return results
+    figures, outputs = run_ours(broker, records, f"--model={model}", "--threshold=1")
+    yield OURS, figures
+    for name in PEERS:
+        figures, theirs = run_peer(broker, records, name, model)
+        assert_same_results(theirs, [each for each in outputs if isinstance(each, Check)])
+        yield name, figures
+    yield "model_only", run_model_only(records, model)
 
 
-def median_run(contender: str, runs: list[Figures]) -> Figures:
-    runs.sort(key=lambda run: run.events_per_cpu_second)
-    rates = [run.events_per_cpu_second for run in runs]
-    print(f"  {contender}: {rates[0]:,} to {rates[-1]:,} events a CPU-second", file=sys.stderr)
-    return runs[(len(runs) - 1) // 2]
+def shipped(
+    broker: Broker, workload: str, sample: Callable[[int], list[Record]], against_score: bool
+) -> Iterator[tuple[str, Figures]]:
+    for name, size in _SHIPPED[workload].items():
+        is_dataset = workload in _OF_TWITTER15
+        options = [*_SHIPPED_OPTIONS[name], *(["--rumor-rich"] if is_dataset else [])]
+        figures, outputs = run_ours(broker, sample(size), *options)
+        # A feed's own threshold depends on its partitions, so only a dataset's alerts must agree.
+        if against_score and is_dataset and name == DEFAULTS:
+            assert_same_as_score(sample(size), outputs)
+        yield name, figures
 
 
-def replay_rate(broker: Broker, records: int) -> int:
+def assert_same_as_score(records: Sequence[Record], outputs: Sequence[Output]) -> None:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "events.jsonl").write_bytes(wire.encode_lines(records))
+        command = [sys.executable, "-m", "rumorwatch", "score", str(path), "--rumor-rich"]
+        scored = subprocess.run([*command, "--device=cpu"], check=True, stdout=subprocess.PIPE)
+    expected = msgspec.json.Decoder(Check | Alert).decode_lines(scored.stdout)
+    difference = assert_same_results(without_verdicts(outputs), expected)
+    print(f"  checks and alerts are those of `score`, within {difference:.0e}", file=sys.stderr)
+
+
+def replay_rate(broker: Broker) -> int:
     """Of the whole command, with its reading of the dataset."""
+    records = sum(1 for each in inputs.twitter15() for _ in each.records())
     with scratch_deployment(broker) as deployment:
         kafka = [f"--broker={broker.address}", f"--app={deployment.cluster.app}"]
         started = time.monotonic()
@@ -93,46 +112,90 @@ def replay_rate(broker: Broker, records: int) -> int:
         return round(records / (time.monotonic() - started))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true")
-    parser.add_argument("--full", action="store_true", help="give the rivals every cascade")
-    parser.add_argument("--rounds", type=int, default=1, help="report each contender's median run")
-    parser.add_argument("--model", type=Path, help="a PLRD file; default: train one and keep it")
-    options = parser.parse_args()
-    torch.set_num_threads(1)
-    model, whole = options.model or inputs.twitter15_plrd(), inputs.twitter15()
-    workloads = {"whole": whole, "scored": inputs.cloned(whole, load_model(model).window, 10**6)}
-    results = {}
-    with running_broker() as broker:
-        for name, recordings in workloads.items():
-            print(f"The workload {name!r}", file=sys.stderr)
-            one_in = dict.fromkeys(_ONE_IN[name], 1) if options.full else _ONE_IN[name]
-            source = "twitter15" if recordings is whole else None
-            rounds = [
-                compare(broker, recordings, model, one_in, source) for _ in range(options.rounds)
-            ]
-            results[name] = {
-                contender: median_run(contender, [each[contender] for each in rounds])
-                for contender in rounds[0]
-            }
-        replay = replay_rate(broker, results["whole"]["rumorwatch"].events)
-
-    def ratio(figures: dict[str, Figures], rival: str) -> float:
-        return figures["rumorwatch"].events_per_cpu_second / figures[rival].events_per_cpu_second
-
-    ratios = {
-        rival: round(min(ratio(figures, rival) for figures in results.values()), 2)
-        for rival in _ONE_IN["whole"]
+def over_each_rival(results: Results) -> dict[str, dict[str, float]]:
+    """Our events a CPU-second over theirs, by rival and then by workload."""
+    return {
+        rival: {name: _over(figures[OURS], figures[rival]) for name, figures in results.items()}
+        for rival in (*PEERS, "model_only")
     }
-    if options.json:
-        report = {"ratios": ratios, "workloads": results, "replay_events_per_second": replay}
-        print(msgspec.json.encode(report).decode())
-        return
+
+
+def headline_ratios(results: Results) -> dict[str, float]:
+    """Each is the lowest among its rivals and workloads, and is left out if one was not run."""
+    over = over_each_rival(results)
+    ratios = {
+        name: min(over[rival][workload] for rival in rivals for workload in workloads)
+        for name, rivals, workloads in [
+            ("quix_batched", list(PEERS), _OF_TWITTER15),
+            ("firehose", list(PEERS), ("firehose",)),
+            ("model_only", ["model_only"], _OF_TWITTER15),
+        ]
+        if all(workload in results for workload in workloads)
+    }
+    if all(LITE in results.get(workload, {}) for workload in ("whole", "firehose")):
+        cost = _over(results["whole"][LITE], results["firehose"][LITE])
+        ratios["firehose_message_cost"] = cost
+    return ratios
+
+
+def _over(ours: Figures, theirs: Figures) -> float:
+    return round(ours.events_per_cpu_second / theirs.events_per_cpu_second, 2)
+
+
+def _print(results: Results, replay: int | None) -> None:
     for name, figures in results.items():
         print_table(f"Workload: {name}", figures)
-    print_table("Rival", {rival: {"ours_over_theirs": value} for rival, value in ratios.items()})
-    print(f"`replay twitter15` sends {replay:,} events a second.")
+    print_table("rumorwatch over", over_each_rival(results))
+    meanings = {
+        "quix_batched": "rumorwatch over the fastest peer, at worst, on Twitter15",
+        "firehose": "rumorwatch over the fastest peer on the firehose",
+        "model_only": "rumorwatch over the model alone, at worst, on Twitter15",
+        "firehose_message_cost": "A firehose message's cost over a Twitter15 event's, with `lite`",
+    }
+    for name, ratio in headline_ratios(results).items():
+        print(f"{meanings[name]}: {ratio}.")
+    if replay:
+        print(f"`replay twitter15` sends {replay:,} events a second.")
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--rounds", type=int, default=1, help="report each contender's median run")
+    parser.add_argument("--workload", action="append", choices=_CONTEST, help="default: all")
+    parser.add_argument("--no-shipped", action="store_true", help="run only the contest, with PLRD")
+    parser.add_argument("--scale", type=float, default=1, help="multiply each sample's size")
+    parser.add_argument("--model", type=Path, help="a PLRD file; default: train one and keep it")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = _options()
+    torch.set_num_threads(1)
+    model, results = options.model or inputs.twitter15_plrd(), {}
+    with running_broker() as broker:
+        for workload in options.workload or _CONTEST:
+            print(f"The workload {workload!r}", file=sys.stderr)
+            sample = samples_of(workload, load_model(model).window, options.scale)
+            rounds = []
+            for number in range(options.rounds):
+                rounds.append(dict(contest(broker, sample(_CONTEST[workload]), model)))
+                if not options.no_shipped:
+                    rounds[-1].update(shipped(broker, workload, sample, against_score=not number))
+            results[workload] = {
+                name: median_run(name, [each[name] for each in rounds]) for name in rounds[0]
+            }
+        replay = replay_rate(broker) if "whole" in results and not options.no_shipped else None
+    if options.json:
+        report = {
+            "ratios": headline_ratios(results),
+            "rivals": over_each_rival(results),
+            "workloads": results,
+            "replay_events_per_second": replay,
+        }
+        print(msgspec.json.encode(report).decode())
+    else:
+        _print(results, replay)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from kafka import KafkaProducer
@@ -80,14 +81,16 @@ class Deployment:
     def catch_up_stories(self, seconds: float = 90) -> None:
         """Call once the workers have caught up."""
         briefs = [each for each in self.messages(self.cluster.briefs) if published.brief_in(each)]
+        store, deadline = MemoryStore(), monotonic() + seconds
 
         def caught_up() -> bool:
-            store = MemoryStore()
-            store.write((m.key, m.value) for m in self.messages(self.cluster.stories_changelog))
+            if monotonic() > deadline:
+                raise TimeoutError("gave up waiting for the stories stage to catch up")
             ledger = read_ledger(store)
             return ledger is not None and ledger.next_offset > briefs[-1].offset
 
-        wait_for(caught_up, "the stories stage to catch up", seconds)
+        for message in read_messages(self.cluster, [self.cluster.stories_changelog], caught_up):
+            store.write([(message.key, message.value)])
 
     def drain(self, seconds: float = 90) -> list[Output]:
         """Wait until the workers have finished all that was sent, and return what they wrote."""

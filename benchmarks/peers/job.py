@@ -1,29 +1,22 @@
-"""What every peer does with a record, over whatever keyed state its engine gives it.
+"""What every peer does with a cascade's records, whatever its engine.
 
-The state is in small values, so that no event reads or writes a whole cascade.
+It is the part of the worker's job that checks need. A peer raises no alerts, grades no verdicts,
+expires nothing and drops a bad record, and it takes a verdict only after its cascade's events.
 """
 
-import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-import msgspec
-import torch
-
 from rumorwatch.core import wire
-from rumorwatch.core.cascade import Cascade, Graph
-from rumorwatch.core.records import Check, Event, Verdict
-from rumorwatch.model.file import load_model
-from rumorwatch.stream.allocation import tune_memory
-from rumorwatch.stream.kafka.cluster import Cluster
+from rumorwatch.core.cascade import Cascade, Graph, stable_hash
+from rumorwatch.core.records import Check, Delete, Event, Record
+from rumorwatch.errors import BadRecordError
+from rumorwatch.model.trained import Model
+from rumorwatch.stream.erasure import copies_of_deleted
 from rumorwatch.stream.policy import Policy
 
-Get = Callable[[str], bytes | None]
-Put = Callable[[str, bytes], None]
-
 _EVERY = Policy().every
-_decode_block = msgspec.json.Decoder(Event).decode_lines
 
 
 class Due(NamedTuple):
@@ -31,58 +24,118 @@ class Due(NamedTuple):
     graph: Graph
     closing: bool
 
+    @property
+    def check_id(self) -> str:
+        return f"{self.cascade_id}:{self.graph.size - 1}"
 
-class Job:
-    def __init__(self) -> None:
-        broker, app, model, folder = sys.argv[1:]
-        self.cluster, self.folder = Cluster(broker, app), Path(folder)
-        self.model = load_model(Path(model))
-        torch.set_num_threads(1)
-        tune_memory()  # As the worker does.
 
-    def apply(self, value: bytes, get: Get, put: Put) -> Due | None:
-        """Takes a source post before its retweets, as the workloads have it."""
-        record = wire.decode(value)
-        retweets = int(get("retweets") or -1)
-        if isinstance(record, Verdict):
-            unscored = retweets < self.model.window and (retweets % _EVERY or not retweets)
-            return _due(record.cascade_id, retweets, get, closing=True) if unscored else None
-        if not isinstance(record, Event) or get(f"event {record.id}") is not None:
+class CascadeLog:
+    """One cascade in memory: its decoded window, and its distinct messages as they came.
+
+    The messages are its durable state, so storing it encodes nothing. `snapshot` gives them, and
+    `stored` takes them back.
+    """
+
+    __slots__ = ("_cascade", "_checked_at", "_deleted", "_messages", "_window", "rewritten")
+
+    def __init__(self, window: int, stored: bytes | None = None) -> None:
+        self._window, self._cascade, self._checked_at = window, Cascade(), -1
+        self._messages: dict[str | bytes, bytes] = {}  # An event's key is its id.
+        self._deleted: tuple[int, ...] = ()  # Hashes of ids, which may not have arrived yet.
+        self.rewritten: tuple[int, ...] = ()  # Places of the messages that deletes have changed.
+        if stored:
+            for message in stored.split(b"\n"):
+                self._apply(wire.decode(message), message)
+            self.rewritten = ()
+
+    @property
+    def size(self) -> int:
+        return len(self._messages)
+
+    def snapshot(self, start: int = 0, end: int | None = None) -> bytes:
+        return b"\n".join(islice(self._messages.values(), start, end))
+
+    def take(self, message: bytes) -> Due | None:
+        try:
+            if not self._apply(record := wire.decode(message), message):
+                return None
+        except BadRecordError:
             return None
-        retweets += 1
-        put(f"event {record.id}", value)
-        put("retweets", b"%d" % retweets)
-        if retweets > self.model.window:
-            return None
-        block = f"block {retweets // _EVERY}"
-        put(block, (get(block) or b"") + value + b"\n")
-        if retweets and not retweets % _EVERY:
-            return _due(record.cascade_id, retweets, get, closing=False)
-        return None
+        due = Due(record.cascade_id, self._cascade.graph(), not isinstance(record, Event))
+        if self._checked_at == self._window:
+            self._cascade.release_columns()
+        return due
 
-    def score(self, waiting: Sequence[Due]) -> list[bytes]:
-        model, checks = self.model, []
-        rows = model.classifier.predict([due.graph for due in waiting]).round(6).tolist()
-        for (cascade_id, graph, closing), row in zip(waiting, rows, strict=True):
-            check = Check(
-                id=f"{cascade_id}:{graph.size - 1}",
-                cascade_id=cascade_id,
-                retweets=graph.size - 1,
-                elapsed_s=float(graph.delays[-1]),
-                score=round(1 - row[0], 6),
-                probabilities=dict(zip(model.task.classes, row, strict=True)),
-                model=model.name,
-                task=model.task.name,
-                closing=closing,
-                trained_on=model.trained_on(cascade_id),
-            )
-            checks.append(wire.encode(check))
-        return checks
+    def _apply(self, record: Record, message: bytes) -> bool:
+        """Returns whether a check falls due."""
+        cascade, messages = self._cascade, self._messages
+        if isinstance(record, Event):
+            if record.id in messages:
+                return False
+            if cascade.retweets >= self._window and record.kind != "post":
+                is_bare = record.text is None and record.profile is None
+                messages[record.id] = message if is_bare else wire.encode(record.erased())
+                return False
+            cascade.add(record)
+            messages[record.id] = message
+            if self._deleted and (record.text or stable_hash(record.id) in self._deleted):
+                self._erase(record.id)
+            if not cascade.retweets or (
+                cascade.retweets % _EVERY and cascade.retweets < self._window
+            ):
+                return False
+        elif message in messages:
+            return False
+        else:
+            messages[message] = message
+            if isinstance(record, Delete):
+                self._deleted += (stable_hash(record.id),)
+                self._erase(record.id)
+                return False
+        is_due, self._checked_at = cascade.retweets > self._checked_at, cascade.retweets
+        return is_due
+
+    def _erase(self, event_id: str) -> None:
+        """The event if it is deleted, and reposts' copies of any deleted text."""
+        cascade, erased = self._cascade, set()
+        if event_id in cascade and stable_hash(event_id) in self._deleted:
+            cascade.erase(event_id)
+            erased.add(event_id)
+        for copy in copies_of_deleted(cascade, set(self._deleted)):
+            cascade.erase(copy, text_only=True)
+            erased.add(copy)
+        if erased:
+            self._messages |= {e.id: wire.encode(e) for e in cascade.events if e.id in erased}
+            self.rewritten += tuple(map(list(self._messages).index, erased))
 
 
-def _due(cascade_id: str, retweets: int, get: Get, closing: bool) -> Due:
-    cascade = Cascade()
-    for block in range(retweets // _EVERY + 1):
-        for event in _decode_block(get(f"block {block}") or b""):
-            cascade.add(event)
-    return Due(cascade_id, cascade.graph(), closing)
+def checks_due(records: Iterable[Record], window: int) -> Iterator[tuple[int, Due]]:
+    """Each check that a stream brings, with the index of the record behind it."""
+    logs: dict[str, CascadeLog] = {}
+    for index, record in enumerate(records):
+        if record.cascade_id not in logs:
+            logs[record.cascade_id] = CascadeLog(window)
+        if due := logs[record.cascade_id].take(wire.encode(record)):
+            yield index, due
+
+
+def score(model: Model, waiting: Sequence[Due]) -> list[tuple[str, bytes]]:
+    """The key and the value of each check, from one call of the model."""
+    if not waiting:
+        return []
+    rows, checks = model.classifier.predict([due.graph for due in waiting]).round(6).tolist(), []
+    for due, row in zip(waiting, rows, strict=True):
+        check = Check(
+            id=due.check_id,
+            cascade_id=due.cascade_id,
+            retweets=due.graph.size - 1,
+            elapsed_s=float(due.graph.delays[-1]),
+            score=round(1 - row[0], 6),
+            probabilities=dict(zip(model.task.classes, row, strict=True)),
+            model=model.name,
+            task=model.task.name,
+            closing=due.closing,
+            trained_on=model.trained_on(due.cascade_id),
+        )
+        checks.append((due.cascade_id, wire.encode(check)))
+    return checks
