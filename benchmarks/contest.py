@@ -56,6 +56,13 @@ def start_ours(deployment: Deployment) -> Worker:
     return deployment.start_worker(*options, program=program).wait_until_ready()
 
 
+def catch_up(deployment: Deployment, worker: Worker) -> None:
+    """With the stories stage, if it runs."""
+    deployment.catch_up(_PATIENCE_SECONDS, worker)
+    if "--stories" in deployment.options:
+        deployment.catch_up_stories(_PATIENCE_SECONDS)
+
+
 def run_ours(
     broker: Broker, records: Sequence[Record], *options: str
 ) -> tuple[Figures, list[Output]]:
@@ -80,15 +87,13 @@ def measure(
 ) -> tuple[Figures, list[Output]]:
     """Start-up is left out: a few cascades go through first."""
     deployment.send(interleaved([each.until(20) for each in simulate(40)]))
-    deployment.catch_up(300, worker)
+    catch_up(deployment, worker)
     cpu = worker.cpu_seconds
     worker.signal(signal.SIGSTOP)  # So that it shares no core with the sender.
     deployment.send(records)
     worker.signal(signal.SIGCONT)
     started = time.monotonic()
-    deployment.catch_up(_PATIENCE_SECONDS, worker)
-    if "--stories" in deployment.options:
-        deployment.catch_up_stories(_PATIENCE_SECONDS)
+    catch_up(deployment, worker)
     cpu, elapsed = worker.cpu_seconds - cpu, time.monotonic() - started
     memory = worker.peak_memory_mb
     assert worker.stop() == 0, worker.log

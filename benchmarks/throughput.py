@@ -37,7 +37,7 @@ OURS, LITE, DEFAULTS = "rumorwatch", "rumorwatch, lite model", "rumorwatch, all 
 Results = Mapping[str, Mapping[str, Figures]]  # By workload, and then by contender.
 
 # Sizes are in records, and give runs of about 6 to 12 seconds. A contest's rivals share one sample.
-_CONTEST = {"whole": 450_000, "scored": 250_000, "firehose": 300_000}
+_CONTEST = {"whole": 400_000, "scored": 250_000, "firehose": 300_000}
 _SHIPPED = {
     "whole": {LITE: 600_000, DEFAULTS: 150_000},
     "scored": {},
