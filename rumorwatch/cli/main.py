@@ -1,5 +1,6 @@
 """The `rumorwatch` program."""
 
+import gc
 import os
 from importlib.metadata import version
 from typing import Annotated
@@ -57,6 +58,7 @@ def _program(
 def main() -> None:
     # The networks are small: a second thread burns a core and gains little.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Importing makes many objects and no garbage.
     show_logs()
     try:
         app(prog_name="rumorwatch")

@@ -29,7 +29,6 @@ def score(
     opened = reading.open(source, rejections, state)
     engine = scoring.engine(for_feed=not opened.is_dataset)
 
-    from rumorwatch.evaluation.histories import from_state
     from rumorwatch.stories.embedded import open_stages
 
     seen: Counter[type] = Counter()
@@ -55,6 +54,7 @@ def score(
         if report is not None:
             from rumorwatch.cli.tables import print_curves
             from rumorwatch.evaluation.curves import draw_curves, grade
+            from rumorwatch.evaluation.histories import from_state
             from rumorwatch.evaluation.report import write_report
 
             curves = draw_curves(grade(from_state(pipeline.state.view)))

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch_geometric.utils import scatter
 
 from rumorwatch.core.cascade import Graph, time_bins
 
@@ -39,6 +38,8 @@ class GraphBatch:
 
     def pool(self, x: Tensor, reduce: str) -> Tensor:
         """One row for each graph: the `sum`, `mean` or `max` of its nodes' rows."""
+        from torch_geometric.utils import scatter  # Seconds to import, and `fusion` has no need.
+
         pooled: Tensor = scatter(x, self.graph_of_node, 0, len(self.graphs), reduce)
         return pooled
 

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -79,14 +79,24 @@ class Architecture:
 
 
 def all_architectures() -> dict[str, Architecture]:
+    return _offered_by(_modules())
+
+
+def _modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(architectures.__path__)]
+
+
+def _offered_by(modules: Iterable[str]) -> dict[str, Architecture]:
     found: dict[str, Architecture] = {}
-    for module in pkgutil.iter_modules(architectures.__path__, f"{architectures.__name__}."):
-        found |= importlib.import_module(module.name).ARCHITECTURES
+    for module in modules:
+        found |= importlib.import_module(f"{architectures.__name__}.{module}").ARCHITECTURES
     return found
 
 
-def find_architecture(name: str, changes: Mapping[str, object] | None = None) -> Architecture:
-    """`changes` replace some of its settings, and may be given as text."""
+def _find(name: str) -> Architecture:
+    # Importing them all takes seconds, so a module of the same name is tried first.
+    if architecture := _offered_by({name}.intersection(_modules())).get(name):
+        return architecture
     from rumorwatch.model.own.registry import find_own, installed_names  # It builds on this module.
 
     known = all_architectures()
@@ -95,6 +105,12 @@ def find_architecture(name: str, changes: Mapping[str, object] | None = None) ->
             f"unknown architecture {name!r}; give your own as package.module:Class, "
             f"or choose from {', '.join([*known, *installed_names()])}"
         )
+    return architecture
+
+
+def find_architecture(name: str, changes: Mapping[str, object] | None = None) -> Architecture:
+    """`changes` replace some of its settings, and may be given as text."""
+    architecture = _find(name)
     defaults = architecture.settings
     if unknown := (changes or {}).keys() - set(defaults.__struct_fields__):
         raise RumorwatchError(

@@ -8,7 +8,6 @@ from cachetools import FIFOCache
 from msgspec import Struct
 from msgspec.structs import astuple
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from scipy.special import log_expit, logsumexp, softmax
 
 from rumorwatch.core.cascade import Graph
@@ -155,6 +154,8 @@ def _pulls(of_sources: Matrix, truth: Table) -> Table:
 
 def _offset(log_odds: Column, is_rumor: Flags) -> float:
     """The change in all log-odds that best fits a random sample. With none, it is 0."""
+    from scipy.optimize import minimize_scalar  # Scoring starts sooner without it.
+
     signs = 2.0 * is_rumor - 1
 
     def cost(offset: float) -> float:

@@ -1,15 +1,14 @@
-"""Divides labelled cascades into folds, at random or by story."""
+"""Divides labelled cascades into folds, at random or by story.
+
+Scoring imports this module too, so the slow imports wait in the functions that need them.
+"""
 
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-from sklearn.model_selection import StratifiedGroupKFold
 
 from rumorwatch.core.recording import Recording
 
@@ -41,6 +40,8 @@ def _shuffled_by_class(targets: Sequence[int], seed: int) -> Indices:
 
 def story_folds(targets: Sequence[int], stories: Indices, folds: int, seed: int) -> list[Indices]:
     """Test folds that share no story. There are none if there is only one story."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
     folds = min(folds, len(set(stories)), int(np.bincount(targets).max()))
     if folds < 2:
         return []
@@ -55,6 +56,8 @@ def find_stories(recordings: Sequence[Recording]) -> Indices:
     Stories with near-duplicate source posts are then joined, as when two datasets each have a
     name for the same claim.
     """
+    from scipy.sparse.csgraph import connected_components
+
     links: list[tuple[int, int]] = []
     first_with: dict[tuple[str, str], int] = {}
     for index, recording in enumerate(recordings):
@@ -74,6 +77,8 @@ def find_stories(recordings: Sequence[Recording]) -> Indices:
 
 def _joined(stories: Indices, pairs: Indices) -> Indices:
     """Joins each pair of stories, those with the most copies first, within `_MOST_GROWTH`."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     sizes, joined = np.bincount(stories), DisjointSet(stories.tolist())
     most_growth = max(_MOST_GROWTH * len(stories), 1)
     distinct, copies = np.unique(np.sort(pairs, axis=1), axis=0, return_counts=True)
@@ -86,6 +91,8 @@ def _joined(stories: Indices, pairs: Indices) -> Indices:
 
 def near_duplicates(recordings: Sequence[Recording]) -> Indices:
     """The pairs of cascades whose source posts say nearly the same, with shape (pairs, 2)."""
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+
     texts = {
         index: source.text
         for index, recording in enumerate(recordings)
