@@ -4,6 +4,8 @@ import logging
 from functools import cache
 from math import inf
 
+from aiokafka.errors import KafkaError
+
 _QUIET_SECONDS = 10
 
 
@@ -25,8 +27,15 @@ class _Retries(logging.Filter):
         return True
 
 
+def _is_no_echo(record: logging.LogRecord) -> bool:
+    """A failed transaction is reported once. asyncio would repeat it for each batch in it."""
+    is_kafka = isinstance(record.exc_info and record.exc_info[1], KafkaError)
+    return not (is_kafka and record.getMessage().startswith("Future exception was never retrieved"))
+
+
 @cache
 def quieten_retries() -> None:
+    logging.getLogger("asyncio").addFilter(_is_no_echo)
     retries = _Retries()
     for part in ("", ".consumer.fetcher", ".consumer.group_coordinator", ".producer.sender"):
         logging.getLogger(f"aiokafka{part}").addFilter(retries)
