@@ -13,12 +13,14 @@ from aiokafka.errors import KafkaConnectionError
 
 from rumorwatch.model.classifier import Classifier
 from rumorwatch.stream.engine import Engine, _Due
+from rumorwatch.stream.state import rocks
 from rumorwatch.stream.worker.engines import Engines
 from rumorwatch.stream.worker.partition import Partition
 
 
 def install(trigger: Path) -> None:
     """Call in the worker. The file is removed as its fault strikes."""
+    rocks.WRITE_BUFFER_BYTES = 64 * 1024  # So that a short trial has files to damage.
 
     def strikes(name: str) -> bool:
         with suppress(FileNotFoundError):  # The other stage's thread may have just taken it.

@@ -30,7 +30,13 @@ from rumorwatch.stream.briefing import BRIEF_GROWTH, unscored_brief, with_scores
 from rumorwatch.stream.budget import FeedBudget, Threshold
 from rumorwatch.stream.grading import CheckSummary, Grades, Ungraded
 from rumorwatch.stream.policy import Policy
-from rumorwatch.stream.tracked import IDLE_SECONDS, NEVER_BRIEFED, NEVER_CHECKED, TrackedCascade
+from rumorwatch.stream.tracked import (
+    IDLE_SECONDS,
+    NEVER_BRIEFED,
+    NEVER_CHECKED,
+    Lone,
+    TrackedCascade,
+)
 
 # Bounds the memory of prefixes that wait for the model, when nearly every event is checked.
 _MAX_DUE_NODES = 1_000_000
@@ -42,12 +48,13 @@ class Batch:
 
     records: Sequence[Record]
     arrivals: Sequence[float]
-    # One for each cascade in `records`, and any that may have expired.
+    # Those that `records` name and that are known already, and any that may have expired.
     cascades: dict[str, TrackedCascade]
     grades: Grades = field(default_factory=Grades)
     clock: float = 0  # The latest arrival so far.
     budget: FeedBudget | None = None  # With none, the model's bound applies alone.
     is_last: bool = False  # Whether the input has ended.
+    lone: dict[str, Lone] = field(default_factory=dict)  # Not yet stored, nor in `cascades`.
 
     changed: set[str] = field(default_factory=set)
     outputs: list[Output] = field(default_factory=list)
@@ -58,7 +65,7 @@ class Batch:
     ungraded: list[tuple[str, Ungraded]] = field(default_factory=list)  # Verdicts, by cascade id.
     deletes: int = 0
     threshold: Threshold | None = None  # The one in force at its end.
-    # Whether it only added events, which are dropped as repeats if they are read a second time.
+    # Whether it only added and deleted events, which changes nothing if it is done a second time.
     repeatable: bool = True
 
 
@@ -103,6 +110,7 @@ class Engine:
             else policy.threshold
         )
         self._is_point = frozenset(self.points)
+        self._checks_lone_events = self.points[0] <= 1
         self._scorer = f"{model.name} {stable_hash(str(self.points)):x}"
         self._heeds_feed = policy.threshold is None and not policy.rumor_rich
         self._due: list[_Due | _Judged | _Told] = []
@@ -135,11 +143,19 @@ class Engine:
         cascades, clock = batch.cascades, batch.clock
         touched: set[TrackedCascade] = set()
         window, is_point, changed = self.model.window, self._is_point, batch.changed
-        briefs = self.policy.stories
+        briefs, lone = self.policy.stories, batch.lone
         for index, (record, arrival) in enumerate(zip(batch.records, batch.arrivals, strict=True)):
             if arrival > clock:
                 clock = arrival
-            tracked = cascades[record.cascade_id]
+            if (tracked := cascades.get(record.cascade_id)) is None:
+                first = lone.pop(record.cascade_id, None)
+                if first is None and isinstance(record, Event) and not self._checks_lone_events:
+                    lone[record.cascade_id] = Lone(record, clock + IDLE_SECONDS)
+                    continue
+                tracked = first.tracked() if first else TrackedCascade()
+                cascades[record.cascade_id] = tracked
+                if first:
+                    changed.add(record.cascade_id)
             if clock > tracked.expires_at or tracked.awaits_closing:
                 tracked = self._pass_time(batch, record.cascade_id, clock, touched)
             if tracked not in touched:
@@ -160,7 +176,8 @@ class Engine:
                     continue
                 if isinstance(record, Delete):
                     self._delete(batch, tracked, record, clock)
-                elif isinstance(record, Verdict):
+                    continue
+                if isinstance(record, Verdict):
                     self._add_verdict(batch, tracked, record, clock)
                 else:
                     self._due.append(_Told(batch, tracked, record))
@@ -214,8 +231,10 @@ class Engine:
             batch.changed.add(delete.cascade_id)
             if tracked.source != source:
                 self._brief(batch, delete.cascade_id, tracked)
-            if not tracked.retired and delete.id not in tracked.cascade:
-                tracked.expires_at = clock + IDLE_SECONDS  # It must outlast the wait for its event.
+            # It must outlast the wait for its event. Read again, it must not shorten that.
+            is_early = not tracked.retired and delete.id not in tracked.cascade
+            if is_early and (tracked.is_blank or tracked.expires_at < clock + IDLE_SECONDS):
+                tracked.expires_at = clock + IDLE_SECONDS
 
     def _add_verdict(
         self, batch: Batch, tracked: TrackedCascade, verdict: Verdict, clock: float

@@ -27,6 +27,18 @@ def closes_at(expires_at: float) -> float:
     return expires_at - IDLE_SECONDS + QUIET_SECONDS
 
 
+class Lone(Struct, gc=False):
+    """The only event of its cascade. Most never get a second, so it has no graph until then."""
+
+    event: Event
+    expires_at: float
+
+    def tracked(self) -> "TrackedCascade":
+        tracked = TrackedCascade(expires_at=self.expires_at, latest_time=self.event.time)
+        tracked.cascade.add(self.event)
+        return tracked
+
+
 class TrackedCascade(Struct, eq=False, gc=False):
     """A cascade with its checks, alert and verdict, and the rules for what may change it."""
 

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from logging.handlers import BufferingHandler
 from typing import Any
 
+from confluent_kafka import murmur2
 from kafka import KafkaAdminClient
 from kafka.errors import (
     AuthorizationError,
@@ -21,7 +21,6 @@ from kafka.errors import (
     TopicAlreadyExistsError,
     TopicAuthorizationFailedError,
 )
-from kafka.partitioner import murmur2
 
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.kafka.cluster import Cluster
@@ -65,10 +64,9 @@ class Topics:
     ids: Mapping[str, str]  # Of each topic that this user may see.
 
 
-@lru_cache(maxsize=100_000)
 def partition_of(cascade_id: str, partitions: int) -> int:
     """Where Kafka's standard partitioner puts a message with this key."""
-    return int(murmur2(cascade_id.encode()) & 0x7FFFFFFF) % partitions
+    return murmur2(cascade_id.encode(), partitions)
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """One partition's cascades: loads them for a batch, and turns the batch's effect into writes."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Sequence
+from itertools import chain, filterfalse, islice
 
 from rumorwatch.core.records import Event, Record
 from rumorwatch.stream.engine import Batch
@@ -12,6 +12,7 @@ from rumorwatch.stream.state.store import Change, Store
 from rumorwatch.stream.state.stored_budget import load_budget, save_budget
 from rumorwatch.stream.state.stored_cascade import StoredCascade
 from rumorwatch.stream.state.view import StateView
+from rumorwatch.stream.tracked import Lone, TrackedCascade
 
 CACHE_BYTES = 600 * 1024**2
 _SWEEP_EVERY_SECONDS = 3600
@@ -40,6 +41,8 @@ class PartitionState:
         self._clock = self.ledger.clock
         self._full: OrderedDict[str, None] = OrderedDict()  # Cached windows that could be evicted.
         self._unsaved: set[str] = set()
+        self._unsaved_deletes = 0
+        self._lone: dict[str, Lone] = {}  # Once stored, these take no room in the cache.
         self._sweep_from: bytes | None = None
         self._next_sweep = 0.0
 
@@ -50,32 +53,40 @@ class PartitionState:
         clock = max(clock, self._clock)
         ids = {record.cascade_id for record in records}
         swept = self._expired(max(clock, max(arrivals, default=0)), len(ids))
-        cascades = {name: self._cached(name).tracked for name in chain(swept, ids)}
-        if any(tracked.evicted_ids is not None for tracked in cascades.values()):
+        cascades = self._known(ids.union(swept))
+        if evicted := {name for name, each in cascades.items() if each.evicted_ids is not None}:
             for record in records:
-                if not isinstance(record, Event) or record.kind == "post":
+                if record.cascade_id in evicted and (
+                    not isinstance(record, Event) or record.kind == "post"
+                ):
                     self._cache[record.cascade_id].reload_window()
                     self._full[record.cascade_id] = None
-        return Batch(records, arrivals, cascades, self.ledger.grades, clock, self.budget)
+        grades = self.ledger.grades
+        return Batch(records, arrivals, cascades, grades, clock, self.budget, lone=self._lone)
 
     def open_last_batch(self) -> Batch:
         """For the end of the input: the cascades whose verdicts came first are now complete,
         and the stories stage is owed each cascade's last count."""
         heads = self.view.heads() if self.ledger.waiting_verdicts or self._stories else ()
-        cascades = {
-            name: self._cached(name).tracked
+        cascades = self._known(
+            name
             for name, head in heads
             if head.awaits_closing
             or (self._stories and head.checks and head.briefed_at != head.retweets)
-        }
+        )
         return Batch([], [], cascades, self.ledger.grades, self._clock, self.budget, True)
 
     def close_batch(self, batch: Batch) -> list[Change]:
         """The writes that bring the store up to date."""
-        self._unsaved |= batch.changed
-        self._clock = self.ledger.clock = batch.clock
-        self.ledger.deletes += batch.deletes
-        changes = self._save(batch, self._unsaved)
+        self._note(batch)
+        self.ledger.clock = batch.clock
+        self.ledger.deletes += self._unsaved_deletes
+        self.ledger.live_cascades += len(self._lone)
+        changes: list[Change] = [
+            (layout.head_key(name), layout.encode_lone(lone)) for name, lone in self._lone.items()
+        ]
+        changes += self._save(batch, self._unsaved)
+        self._lone, self._unsaved, self._unsaved_deletes = {}, set(), 0
         self._make_room()
         return changes
 
@@ -84,10 +95,17 @@ class PartitionState:
 
         The rest wait for `close_batch`. After a crash, read the input again from the last of those.
         """
-        self._unsaved |= batch.changed
-        self._clock = batch.clock
+        self._note(batch)
         checked = {output.cascade_id for output in chain(batch.outputs, batch.briefs)}
+        self._unsaved -= checked
         return self._save(batch, checked) if checked else []
+
+    def _note(self, batch: Batch) -> None:
+        for name in filterfalse(self._cache.__contains__, batch.changed):
+            self._admit(name, None).tracked = batch.cascades[name]
+        self._unsaved |= batch.changed
+        self._unsaved_deletes += batch.deletes
+        self._clock = batch.clock
 
     def _save(self, batch: Batch, cascade_ids: set[str]) -> list[Change]:
         changes: list[Change] = []
@@ -103,7 +121,6 @@ class PartitionState:
             self._free_bytes += memory - stored.memory
             if stored.tracked.overflow is not None and stored.tracked.evicted_ids is None:
                 self._full[cascade_id] = None
-        self._unsaved = self._unsaved - cascade_ids
         save_budget(self.budget, changes)
         self.ledger.threshold = batch.threshold
         changes.append((layout.LEDGER_KEY, layout.encode(self.ledger)))
@@ -141,10 +158,22 @@ class PartitionState:
             if clock > due_at(head) or (is_briefing and layout.lacks_brief(head))
         ]
 
-    def _cached(self, cascade_id: str) -> StoredCascade:
-        if (stored := self._cache.get(cascade_id)) is None:
-            stored = self._cache[cascade_id] = StoredCascade(self._store, cascade_id)
-            self._free_bytes -= stored.memory
-        else:
-            self._cache.move_to_end(cascade_id)
+    def _known(self, cascade_ids: Iterable[str]) -> dict[str, TrackedCascade]:
+        """Those that are in the cache or the store. The engine starts the others."""
+        cache, known, missing = self._cache, {}, []
+        for name in cascade_ids:
+            if (stored := cache.get(name)) is None:
+                missing.append(name)
+            else:
+                cache.move_to_end(name)
+                known[name] = stored.tracked
+        heads = self._store.get_many([layout.head_key(name) for name in missing])
+        for name, head in zip(missing, heads, strict=True):
+            if head is not None:
+                known[name] = self._admit(name, head).tracked
+        return known
+
+    def _admit(self, cascade_id: str, head: bytes | None) -> StoredCascade:
+        stored = self._cache[cascade_id] = StoredCascade(self._store, cascade_id, head)
+        self._free_bytes -= stored.memory
         return stored

@@ -26,7 +26,7 @@ from rumorwatch.core.records import Alert, Event, Kind, Profile, Rollout, Verdic
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.budget import Standing, Summary, Threshold
 from rumorwatch.stream.grading import CheckSummary, Grades, Tally
-from rumorwatch.stream.tracked import NEVER_BRIEFED, NEVER_CHECKED, closes_at
+from rumorwatch.stream.tracked import NEVER_BRIEFED, NEVER_CHECKED, Lone, closes_at
 
 FORMAT = 2
 LEDGER_KEY = b"p"
@@ -133,6 +133,7 @@ class _Row(Struct, array_like=True, gc=False):
     links: list[str] | None = None
 
 
+_NONE = Series()
 _Node = tuple[Kind, str, str, float, str | None]
 _row_of = attrgetter(*_Row.__struct_fields__)
 _node_of = attrgetter("kind", "id", "user_id", "time", "parent_id")
@@ -183,6 +184,16 @@ def closes_or_expires_at(value: bytes) -> float:
 def lacks_brief(value: bytes) -> bool:
     head = decode_head(value)
     return bool(head.checks) and head.briefed_at == NEVER_BRIEFED
+
+
+def encode_lone(lone: Lone) -> bytes:
+    """The head of a cascade with this one event."""
+    event = lone.event
+    window = Series(0, [Raw(encode([_row_of(event)]))])
+    retweets = int(event.kind != "post")
+    head = Head(lone.expires_at, False, retweets, NEVER_CHECKED, [], None, None, [], window, _NONE)
+    head.latest_time = event.time
+    return encode(head)
 
 
 def encode_window(events: Iterable[Event]) -> list[Raw]:

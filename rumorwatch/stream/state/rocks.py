@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from rocksdict import (
     BlockBasedIndexType,
@@ -11,15 +11,18 @@ from rocksdict import (
     BottommostLevelCompaction,
     Cache,
     CompactOptions,
+    DBCompressionType,
     Options,
     Rdict,
     WriteBatch,
+    WriteOptions,
 )
 
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.stream.state.store import Change, DamagedStateError
 
 _MB = 1024**2
+WRITE_BUFFER_BYTES = 8 * _MB
 
 
 @cache
@@ -27,7 +30,8 @@ def _block_cache() -> Cache:
     return Cache(64 * _MB)  # One for all partitions, so that memory does not grow with them.
 
 
-def open_database(path: Path) -> Rdict:
+def open_database(path: Path, *, dense: bool = False) -> Rdict:
+    """A `dense` one takes a third less disk, and is slower to read at random."""
     table = BlockBasedOptions()
     table.set_block_cache(_block_cache())
     table.set_bloom_filter(10, False)  # Most cascades are new, so most look-ups miss.
@@ -37,8 +41,14 @@ def open_database(path: Path) -> Rdict:
     table.set_partition_filters(True)
     options = Options(raw_mode=True)
     options.create_if_missing(True)
+    if dense:
+        table.set_block_size(16 * 1024)
+        options.set_compression_type(DBCompressionType.zstd())
+        options.set_compression_options(w_bits=-14, level=1, strategy=0, max_dict_bytes=0)
     options.set_block_based_table_factory(table)
-    options.set_write_buffer_size(8 * _MB)
+    options.set_write_buffer_size(WRITE_BUFFER_BYTES)
+    options.set_memtable_prefix_bloom_ratio(0.02)  # These two give the buffer a filter too.
+    options.set_memtable_whole_key_filtering(True)
     # Expiry writes little besides deletions, so nothing else would set off a compaction.
     options.add_compact_on_deletion_collector_factory(1000, 500, 0.3)
     options.set_max_open_files(256)
@@ -50,12 +60,20 @@ def open_database(path: Path) -> Rdict:
 
 
 class RocksStore:
-    def __init__(self, database: Rdict) -> None:
-        self._database = database
+    def __init__(self, database: Rdict, *, logged: bool = True) -> None:
+        """Unless it is `logged`, a kill takes it back to an earlier write."""
+        self._database, self._write_options = database, WriteOptions()
+        self._write_options.disable_wal = not logged  # type: ignore[method-assign, assignment]
 
     def get(self, key: bytes) -> bytes | None:
         try:
             return cast(bytes | None, self._database.get(key))
+        except Exception as error:
+            raise _explained(error, self._database.path()) from None
+
+    def get_many(self, keys: list[bytes]) -> list[bytes | None]:
+        try:
+            return cast(list[bytes | None], self._database.get(cast(Any, keys)))
         except Exception as error:
             raise _explained(error, self._database.path()) from None
 
@@ -79,7 +97,7 @@ class RocksStore:
             else:
                 batch.put(key, value)
         try:
-            self._database.write(batch)
+            self._database.write(batch, self._write_options)
         except Exception as error:
             raise _explained(error, self._database.path()) from None
 

@@ -38,12 +38,13 @@ class StoredCascade:
         "waiting",
     )
 
-    def __init__(self, store: Store, cascade_id: str) -> None:
+    def __init__(self, store: Store, cascade_id: str, head: bytes | None) -> None:
+        """`head` is the stored value, or None for a new cascade."""
         self._store, self._id = store, cascade_id
         self.tracked = TrackedCascade()
         self._window, self._overflow, self._window_bytes = Series(), Series(), 0
-        if (value := store.get(layout.head_key(cascade_id))) is not None:
-            self._load(layout.decode_head(value))
+        if head is not None:
+            self._load(layout.decode_head(head))
         self._note_saved()
 
     def unpublished(self, tracked: TrackedCascade) -> Iterator[Thread]:

@@ -31,8 +31,7 @@ class StateView:
         """All that the console has been told of the cascades that are here."""
         for cascade_id, head in self.heads():
             if head.checks:
-                stored = StoredCascade(self._store, cascade_id)
-                yield from threads_of(cascade_id, stored.tracked)
+                yield from threads_of(cascade_id, self._stored(cascade_id).tracked)
 
     def head(self, cascade_id: str) -> Head | None:
         value = self._store.get(layout.head_key(cascade_id))
@@ -40,11 +39,14 @@ class StateView:
 
     def cascade(self, cascade_id: str) -> Cascade:
         """The whole stored graph, of which the engine holds only the window."""
-        return StoredCascade(self._store, cascade_id).whole()
+        return self._stored(cascade_id).whole()
 
     def source_post(self, cascade_id: str, head: Head) -> Event | None:
         window = layout.decode_window(cascade_id, self._window_chunks(cascade_id, head.window))
         return next((event for event in window if event.kind == "post"), None)
+
+    def _stored(self, cascade_id: str) -> StoredCascade:
+        return StoredCascade(self._store, cascade_id, self._store.get(layout.head_key(cascade_id)))
 
     def _window_chunks(self, cascade_id: str, series: Series) -> Iterator[bytes]:
         for number in range(series.chunks):

@@ -21,8 +21,7 @@ from rumorwatch.stream.worker.replica import Replica
 # Between checkpoints only cascades with a check are stored. These bound what a crash makes it read
 # again, and how long a checkpoint holds up a batch.
 _CHECKPOINT_SECONDS = 1
-_CHECKPOINT_RECORDS = 8000
-_BACKLOG_RECORDS = 2000  # A batch this large is late already, so it is stored at once.
+_CHECKPOINT_RECORDS = 50_000
 _CLOCK_MARGIN_SECONDS = 600  # An idle partition's clock trails ours, in case Kafka's does too.
 
 
@@ -136,7 +135,7 @@ class Partition:
 
     def save(self, turn: Turn, batch: Batch, now: float) -> Writes:
         """The writes for a batch that the engine has processed."""
-        # After a crash, all since the last checkpoint is read again. Only plain events allow that.
+        # After a crash, all since the last checkpoint is read again. Events and deletes allow that.
         repeatable = batch.repeatable and len(batch.records) == len(turn.messages)
         if repeatable and not turn.checkpoint and self.urgency(now) < 2:
             return Writes(self._state.close_batch_lazily(batch), checkpoint=False)
@@ -179,7 +178,7 @@ def take_turns(
     for partition in partitions:
         due = partition.urgency(now) >= 1 and (partition is first or not fetched)
         if messages := fetched.get(partition.number):
-            turns.append(Turn(partition, messages, due or len(messages) >= _BACKLOG_RECORDS))
+            turns.append(Turn(partition, messages, due))
         elif partition.caught_up:
             turns.append(Turn(partition, clock=now - _CLOCK_MARGIN_SECONDS))
         elif due:

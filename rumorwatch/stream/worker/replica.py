@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 class Replica(RocksStore):
     def __init__(self, database: Rdict, offset_key: bytes) -> None:
-        super().__init__(database)
+        super().__init__(database, logged=False)  # The changelog is its write-ahead log.
         self._offset_key = offset_key
 
     @property
@@ -35,7 +35,7 @@ def open_or_discard(path: Path) -> Rdict:
     """Start afresh if the copy is damaged, or so old that it may have missed deletions."""
     database = None
     try:
-        database = open_database(path)
+        database = open_database(path, dense=True)
         clock = layout.decode_ledger(RocksStore(database).get(layout.LEDGER_KEY)).clock
         if not clock or time.time() - clock < TOMBSTONE_SECONDS:
             return database
@@ -46,4 +46,4 @@ def open_or_discard(path: Path) -> Rdict:
     if database is not None:
         database.close()
     shutil.rmtree(path)
-    return open_database(path)
+    return open_database(path, dense=True)

@@ -1,11 +1,14 @@
 """Deleted text leaves the bytes of every file that is ours."""
 
 import os
+import re
 import shutil
 import tempfile
 from base64 import b64encode
-from contextlib import closing
+from contextlib import closing, suppress
 from random import Random
+
+from xopen import zstd  # From the standard library, or its backport.
 
 from rumorwatch.core.records import Delete
 from rumorwatch.stream.embedded import open_pipeline
@@ -16,17 +19,24 @@ from rumorwatch.stream.worker import owner
 from testbed.waiting import wait_for
 from tests.support import START, Stream, post, spread
 
-# Compression leaves random text as it is.
+# Snappy leaves random text as it is. A worker's files are in Zstandard, which does not.
 SECRET, KEPT = (b64encode(Random(seed).randbytes(300)).decode() for seed in range(2))
 EVENTS = [post(text=SECRET), *spread(70)[1:], post("other", text=KEPT)]
+ZSTD_MAGIC = re.escape(bytes.fromhex("28b52ffd"))
 DELETE = Delete("c", "root", START)
+
+
+def unpacked(content):
+    for start in re.finditer(ZSTD_MAGIC, content):
+        with suppress(zstd.ZstdError):
+            yield zstd.ZstdDecompressor().decompress(content[start.start() :])
 
 
 def holds(folder, text=SECRET):
     while True:
         try:
             files = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
-            return any(text[100:130].encode() in content for content in files)
+            return any(text[100:130].encode() in each for f in files for each in (f, *unpacked(f)))
         except FileNotFoundError:
             continue  # RocksDB is replacing its files.
 
@@ -73,6 +83,7 @@ def test_workers_purge_their_own_copies_and_those_of_partitions_they_have_lost(
     names, state = [f"c{number}" for number in range(12)], tmp_path / "state"
     first = deployment.start_worker(state=state, prepare=purge_often)
     deployment.send([post(name, text=SECRET) for name in names] + [post("other", text=KEPT)])
+    deployment.send([Delete(name, "unknown", START) for name in names])  # A purge writes files.
     wait_for(lambda: holds(state), "the text to be stored")
     deployment.catch_up()
     deployment.start_worker(state=state, prepare=purge_often)

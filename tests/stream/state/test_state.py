@@ -46,6 +46,15 @@ def test_writes_grow_in_proportion_to_the_cascade(engine):
     assert written[1] < 11 * written[0]
 
 
+def test_a_post_that_nobody_answers_is_one_write_and_stays_out_of_the_cache(stream):
+    batch = stream.state.open_batch([post(text="hello")], [0])
+    stream.process(batch)
+    assert (batch.cascades, list(stream.state._cache)) == ({}, [])
+    assert sorted(stream.store) == [b"hc", layout.LEDGER_KEY]
+    assert stream.state.view.cascade("c").events == [post(text="hello")]
+    assert [check.retweets for check in checks_in(stream.send(spread(10)))] == [10]
+
+
 def test_no_value_is_too_large_for_kafka(stream):
     stream.send([post(), *(repost(n, kind="reply", text="é" * 250_000) for n in range(1, 9))])
     assert max(map(len, stream.store.values())) < 900_000
@@ -131,7 +140,7 @@ def test_repeats_are_dropped_past_the_node_limit(engine, monkeypatch, cache_byte
     assert (whole.retweets, whole.events) == (2000, spread(699))
 
 
-@pytest.mark.parametrize(("retweets", "cascades"), [(0, 200), (45, 10), (5000, 2)])
+@pytest.mark.parametrize(("retweets", "cascades"), [(1, 200), (45, 10), (5000, 2)])
 def test_the_cache_knows_its_size_within_a_factor_of_two(engine, retweets, cascades):
     lines = [wire.encode(e) for name in range(cascades) for e in spread(retweets, str(name))]
     stream = Stream(engine)
