@@ -1,44 +1,45 @@
 """Finds a pretrained encoder, downloads it on first use, and makes sure that it is the same one.
 
-An encoder is named `NAME[@REVISION][#HASH]`, where NAME is a folder or is on the Hugging Face Hub.
+An encoder is named `[int8:]NAME[@REVISION][#HASH]`, where NAME is a folder or is on Hugging Face.
 A model file holds the whole form, since other weights would silently change its scores.
 """
 
-import hashlib
 import logging
 import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+import torch
 
 from rumorwatch.errors import EncoderUnavailableError
+from rumorwatch.model.text.runtimes import Runtime, first_line, open_runtime
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_ENCODERS = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    "int8:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "int8:intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52",
 )
 DEFAULT_ENCODER = "+".join(DEFAULT_ENCODERS)
 FOLDER_VARIABLE = "RUMORWATCH_ENCODER_FOLDER"
 
+_INT8 = "int8:"
 _NAME = re.compile(r"(.*?)(?:@([0-9a-f]{40}))?(?:#([0-9a-f]{64}))?", re.DOTALL)
 # A repository may also hold the same weights for other runtimes, which are gigabytes.
 _NEEDED = re.compile(r"(\d+_\w+/)?[^/]+\.(json|safetensors|model|txt)")
-_PROBE = "Is it TRUE? ¿Es verdad? 本当?"  # Its tokens tell one tokenizer from another.
 
 
 @dataclass(frozen=True)
 class Loaded:
-    model: Any  # A SentenceTransformer.
+    folder: Path
+    is_int8: bool
     pinned_name: str
-    sha256: str
+
+    def on(self, device: torch.device) -> Runtime:
+        return open_runtime(self.folder, self.is_int8, device)
 
 
 def load_encoder(full_name: str) -> Loaded:
@@ -58,14 +59,16 @@ def load_encoder(full_name: str) -> Loaded:
     else:
         folder = fetch_encoder(full_name)
         revision = folder.name  # The cache keeps each revision in a folder of its name.
-    model, found = _open(folder.resolve())
+    folder, is_int8 = folder.resolve(), full_name.startswith(_INT8)
+    found = open_runtime(folder, is_int8, torch.device("cpu")).sha256
     if sha256 not in (None, found):
         # The fault is this machine's and not the model's, so a worker must not refuse the model.
         raise EncoderUnavailableError(
             f"{folder} is not the encoder that this model was trained with ({name}), and would "
             f"change its scores: the hash of its weights is {found[:12]}, and not {sha256[:12]}"
         )
-    return Loaded(model, f"{name}{f'@{revision}' if revision else ''}#{found}", found)
+    pinned_name = f"{_INT8 if is_int8 else ''}{name}{f'@{revision}' if revision else ''}#{found}"
+    return Loaded(folder, is_int8, pinned_name)
 
 
 def folder_name(full_name: str) -> str:
@@ -92,7 +95,7 @@ def fetch_encoder(full_name: str) -> Path:
         return Path(snapshot_download(name, revision=revision, allow_patterns=files))
     except Exception as error:  # The client raises its HTTP library's errors beside its own.
         raise EncoderUnavailableError(
-            f"cannot download the text encoder {name} ({_reason(error)}); run `rumorwatch fetch "
+            f"cannot download the text encoder {name} ({first_line(error)}); run `rumorwatch fetch "
             f"encoder` where there is a network, set {FOLDER_VARIABLE} to a copy, or choose no "
             "encoder: `--model lite` to score, and `--encoder none` to train"
         ) from None
@@ -106,35 +109,6 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _parts(full_name: str) -> tuple[str, str | None, str | None]:
-    parts = _NAME.fullmatch(full_name)
+    parts = _NAME.fullmatch(full_name.removeprefix(_INT8))
     assert parts is not None
     return parts[1], parts[2], parts[3]
-
-
-@cache
-def _open(folder: Path) -> tuple[Any, str]:
-    """The encoder, and the hash of its weights."""
-    if not folder.is_dir():
-        raise EncoderUnavailableError(f"the text encoder's folder {folder} is missing")
-    import transformers
-    from sentence_transformers import SentenceTransformer
-
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    try:
-        model = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
-    except Exception as error:  # Each library that reads a part of it has errors of its own.
-        raise EncoderUnavailableError(
-            f"cannot load a text encoder from {folder}: {_reason(error)}"
-        ) from None
-    # Layers' names change between library versions, and BERT's unused pooler may be random.
-    digests = sorted(
-        hashlib.sha256(weights.detach().float().contiguous().numpy().data).digest()
-        for name, weights in model.named_parameters()
-        if "pooler" not in name
-    )
-    tokens = repr(np.asarray(model.preprocess([_PROBE]).get("input_ids", [])).tolist()).encode()
-    return model, hashlib.sha256(b"".join([*digests, tokens])).hexdigest()
-
-
-def _reason(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]

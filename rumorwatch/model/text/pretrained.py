@@ -13,28 +13,26 @@ from rumorwatch.core.cascade import stable_hash
 from rumorwatch.core.files import replacing
 from rumorwatch.model.text.encoder import TextEncoder, Vectors
 from rumorwatch.model.text.hub import load_encoder
+from rumorwatch.model.text.runtimes import Runtime
 from rumorwatch.model.text.terms import MAX_CHARACTERS
 
 
 class Pretrained(TextEncoder):
-    """It learns nothing here, so training texts' vectors are kept on disk for the next run.
-
-    It runs in 32 bits: in bf16 or dynamic int8, a text's vector would depend on its batch.
-    """
+    """It learns nothing here, so training texts' vectors are kept on disk for the next run."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self._loaded = load_encoder(name)
         self.register_buffer("_anchor", torch.zeros(0), persistent=False)  # It follows `to`.
         self._training_vectors: dict[int, Vectors] = {}
-        self._limits: dict[str, int] = {}
-        self.size = self._run(["rumor"]).shape[1]
+        self._most_tokens: int | None = None
+        self.size = self._runtime.size
 
     def limit_tokens(self, most: int) -> None:
-        self._limits = {"max_length": min(most, self._loaded.model.max_seq_length or most)}
+        self._most_tokens = most
 
     def fit(self, texts: Sequence[str], seed: int) -> None:
-        name = "-".join([self._loaded.sha256[:16], *map(str, self._limits.values())])
+        name = self._runtime.sha256[:16] + (f"-{self._most_tokens}" if self._most_tokens else "")
         path = user_cache_path("rumorwatch") / "vectors" / f"{name}.npz"
         known = self._training_vectors = _kept_vectors(path)
         if new := [text for text in dict.fromkeys(texts) if stable_hash(text) not in known]:
@@ -49,14 +47,11 @@ class Pretrained(TextEncoder):
         return np.array([vectors[text] for text in texts])
 
     def _run(self, texts: Sequence[str]) -> Vectors:
-        vectors: Vectors = self._loaded.model.encode(
-            [text[:MAX_CHARACTERS] for text in texts],
-            normalize_embeddings=True,
-            device=str(self._anchor.device),
-            show_progress_bar=False,
-            processing_kwargs={"text": self._limits} if self._limits else None,
-        )
-        return vectors
+        return self._runtime.encode([text[:MAX_CHARACTERS] for text in texts], self._most_tokens)
+
+    @property
+    def _runtime(self) -> Runtime:
+        return self._loaded.on(self.get_buffer("_anchor").device)
 
 
 @cache

@@ -8,6 +8,7 @@ from rumorwatch.model.classifier import Fitting
 from rumorwatch.model.file import load_model, save_model
 from rumorwatch.model.tasks import TASKS
 from rumorwatch.model.text import hub
+from rumorwatch.model.text.runtimes import open_runtime
 from rumorwatch.model.training.train import Recipe, train
 
 
@@ -17,7 +18,7 @@ def save_encoder(folder, seed):
 
     torch.manual_seed(seed)
     SentenceTransformer(modules=[BoW(["the", "leak", "monday"]), Dense(3, 4)]).save(str(folder))
-    hub._open.cache_clear()
+    open_runtime.cache_clear()
 
 
 def test_a_model_takes_its_own_encoder_from_any_folder_and_refuses_another(
