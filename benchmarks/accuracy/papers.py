@@ -36,7 +36,7 @@ TABLE_7 = {
     f"plrd-text --encoder {MINILM}": (0.813, 0.788),
     "plrd": (0.750, 0.692),
 }
-BEST_ENCODER = f"lsa+{MINILM}"
+BEST_ENCODER = f"lsa-wide+{MINILM}"
 PGNN_TABLE = [
     *(f"{arch} --encoder {BEST_ENCODER}" for arch in ("glo-pgnn", "ens-pgnn")),
     *(f"{arch} --encoder doc2vec" for arch in ("glo-pgnn", "ens-pgnn")),

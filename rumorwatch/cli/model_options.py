@@ -27,7 +27,10 @@ Task = Annotated[
 ]
 Encoder = Annotated[
     str | None,
-    Option(help="For text: none, lsa, doc2vec, or a sentence-transformers model.", metavar="NAME"),
+    Option(
+        help="For text: none, lsa, lsa-wide, doc2vec, or a sentence-transformers model.",
+        metavar="NAME",
+    ),
 ]
 Settings = Annotated[
     list[str] | None,

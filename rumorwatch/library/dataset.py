@@ -23,7 +23,7 @@ from rumorwatch.model.examples import labelled_for
 from rumorwatch.model.layers.post_vectors import scaled_vectors
 from rumorwatch.model.pyg import to_data
 from rumorwatch.model.tasks import Task
-from rumorwatch.model.text.named import make_encoder
+from rumorwatch.model.text.named import BUILT_IN, make_encoder
 from rumorwatch.sources.opening import open_source
 from rumorwatch.sources.spellings import Spellings
 from rumorwatch.sources.times import TimeFormat
@@ -70,7 +70,7 @@ class Dataset(Sequence[Recording]):
         one with no label has -1. With an `encoder`, each post's embedding ends its row of `x`.
         """
         require_within("retweets", retweets or 0, 0)
-        if {"lsa", "doc2vec"} & set(encoder.split("+")):
+        if BUILT_IN.keys() & set(encoder.split("+")):
             raise RumorwatchError(
                 f"{encoder} would be fitted on your test posts too; name a pretrained encoder, or "
                 "pass your class to `evaluate`, which fits it on each fold"

@@ -58,6 +58,7 @@ def test_a_csv_is_read_in_its_own_words(tmp_path):
         (lambda data: Dataset([data[0], data[0]]), "2 times"),
         (lambda data: data.to_pyg(-1), "retweets is at least 0"),
         (lambda data: data.to_pyg(encoder="lsa"), "fitted on your test posts"),
+        (lambda data: data.to_pyg(encoder="lsa-wide"), "fitted on your test posts"),
         (lambda data: data.to_pyg(task="rumour"), "unknown task 'rumour'"),
         (lambda data: data.folds("stories"), "random, story, time or a file"),
         (lambda data: rumorwatch.load("simulated", format="json"), "got 'json'"),

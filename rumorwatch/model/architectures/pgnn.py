@@ -69,9 +69,9 @@ def node_weights(h: Tensor, batch: GraphBatch, attention: bool) -> Tensor:
 
 _VARIANTS = {
     "glo-pgnn": PGNNSettings(),
-    "ens-pgnn": PGNNSettings(ensemble=True),
+    "ens-pgnn": PGNNSettings(ensemble=True, layers=3),
     "glo-pgnn-basic": PGNNSettings(attention=False),
-    "ens-pgnn-basic": PGNNSettings(ensemble=True, attention=False),
+    "ens-pgnn-basic": PGNNSettings(ensemble=True, layers=3, attention=False),
 }
 ARCHITECTURES = {
     name: Architecture(PGNN, settings, ("text", "replies")) for name, settings in _VARIANTS.items()

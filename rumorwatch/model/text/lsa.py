@@ -11,13 +11,13 @@ from rumorwatch.model.text.terms import terms
 from rumorwatch.model.text.vocabulary import Vocabulary
 
 _MOST_TERMS = 20_000
-_MOST_TEXTS = 20_000
 
 
 class LatentSemantics(TextEncoder):
     """TF-IDF of hashed terms, projected by truncated SVD."""
 
     size = 192
+    most_texts = 20_000  # To fit on. Source posts come first.
     terms: Tensor
     weights: Tensor
     directions: Tensor
@@ -35,7 +35,7 @@ class LatentSemantics(TextEncoder):
     def fit(self, texts: Sequence[str], seed: int) -> None:
         from sklearn.utils.extmath import randomized_svd
 
-        documents = [terms(text) for text in texts[:_MOST_TEXTS]]
+        documents = [terms(text) for text in texts[: self.most_texts]]
         vocabulary = Vocabulary.fit(documents, _MOST_TERMS)
         self.terms, self.weights = torch.tensor(vocabulary.terms), torch.tensor(vocabulary.weights)
         self.directions = torch.zeros(len(self.terms), self.size)
@@ -48,3 +48,10 @@ class LatentSemantics(TextEncoder):
         vocabulary = Vocabulary(self.terms.numpy(), self.weights.numpy())
         vectors = vocabulary.vectors([terms(text) for text in texts]) @ self.directions.numpy()
         return torch.nn.functional.normalize(torch.from_numpy(vectors)).numpy()
+
+
+class WideLatentSemantics(LatentSemantics):
+    """For threads: more directions, and few of them spent on the replies' small talk."""
+
+    size = 512
+    most_texts = 3000

@@ -8,23 +8,21 @@ from torch import nn
 from rumorwatch.model.text.doc2vec import Doc2Vec
 from rumorwatch.model.text.encoder import TextEncoder, Vectors
 from rumorwatch.model.text.hub import load_encoder
-from rumorwatch.model.text.lsa import LatentSemantics
+from rumorwatch.model.text.lsa import LatentSemantics, WideLatentSemantics
 from rumorwatch.model.text.pretrained import Pretrained
 
-_BUILT_IN = {"lsa": LatentSemantics, "doc2vec": Doc2Vec}
+BUILT_IN = {"lsa": LatentSemantics, "lsa-wide": WideLatentSemantics, "doc2vec": Doc2Vec}
 
 
 def pinned(name: str) -> str:
     """The name, with the revision and the hash of each pretrained part as it is now."""
     parts = name.split("+")
-    return "+".join(part if part in _BUILT_IN else load_encoder(part).pinned_name for part in parts)
+    return "+".join(part if part in BUILT_IN else load_encoder(part).pinned_name for part in parts)
 
 
 def make_encoder(name: str) -> TextEncoder:
-    """`lsa`, `doc2vec`, a sentence-transformers model, or several with `+` between them."""
-    parts = [
-        _BUILT_IN[part]() if part in _BUILT_IN else Pretrained(part) for part in name.split("+")
-    ]
+    """A built-in one, a sentence-transformers model, or several with `+` between them."""
+    parts = [BUILT_IN[part]() if part in BUILT_IN else Pretrained(part) for part in name.split("+")]
     return parts[0] if len(parts) == 1 else _SideBySide(parts)
 
 

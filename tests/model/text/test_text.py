@@ -47,7 +47,7 @@ def test_one_shared_word_is_not_a_close_match():
     assert 0 < similarity[1, 0] < 0.25
 
 
-@pytest.fixture(scope="module", params=["lsa", "doc2vec"])
+@pytest.fixture(scope="module", params=["lsa", "lsa-wide", "doc2vec"])
 def fitted(request):
     encoder = make_encoder(request.param)
     encoder.fit(TEXTS, seed=0)
