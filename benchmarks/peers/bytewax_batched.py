@@ -8,6 +8,7 @@ import os
 import signal
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import Any
 
 from bytewax import operators
 from bytewax.connectors.kafka import KafkaSink, KafkaSinkMessage, KafkaSource
@@ -58,7 +59,7 @@ class EventsPartition(StatefulSourcePartition):  # type: ignore[misc]
         if self._published != self._snapshotted:
             self._consumer.commit(offsets=[self._position(self._snapshotted)])
             self._published = self._snapshotted
-        messages = self._consumer.consume(_BATCH_RECORDS, 0)
+        messages: list[Any] = self._consumer.consume(_BATCH_RECORDS, 0)
         self._is_idle = not messages
         if messages:
             self._offset = messages[-1].offset() + 1
