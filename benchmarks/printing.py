@@ -19,4 +19,4 @@ def print_table(heading: str, rows: Mapping[str, object]) -> None:
 
 def _title(name: str) -> str:
     words = name.replace("_", " ").capitalize()
-    return re.sub(r"(?i)\b(cpu|mb)\b", lambda unit: unit[0].upper(), words)
+    return re.sub(r"(?i)\b(auc|cpu|mb)\b", lambda unit: unit[0].upper(), words)

@@ -1,10 +1,10 @@
-.PHONY: chaos resources latency timings stories console-benchmark
+.PHONY: chaos resources latency timings stories encoder console-benchmark
 
 chaos: install
 	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.chaos $(ARGS)
 	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.chaos.leaders
 
-resources latency timings stories: install
+resources latency timings stories encoder: install
 	@OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.$@ $(ARGS)
 
 console-benchmark: install

@@ -16,7 +16,7 @@ from rumorwatch.errors import RumorwatchError
 from rumorwatch.model.text.cache import TextCache
 
 Vectors = NDArray[np.float32]
-_RECENT_TEXTS = 50_000
+_RECENT_TEXTS = 20_000
 _ENCODING = Lock()  # The two stages share encoders, whose caches and tokenizers serve one thread.
 
 

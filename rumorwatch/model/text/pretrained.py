@@ -22,7 +22,7 @@ class Pretrained(TextEncoder):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self._loaded = load_encoder(name)
+        self.loaded = load_encoder(name)
         self.register_buffer("_anchor", torch.zeros(0), persistent=False)  # It follows `to`.
         self._training_vectors: dict[int, Vectors] = {}
         self._most_tokens: int | None = None
@@ -51,7 +51,7 @@ class Pretrained(TextEncoder):
 
     @property
     def _runtime(self) -> Runtime:
-        return self._loaded.on(self.get_buffer("_anchor").device)
+        return self.loaded.on(self.get_buffer("_anchor").device)
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from itertools import chain, filterfalse, islice
+from math import ceil
 
 from rumorwatch.core.records import Event, Record
 from rumorwatch.stream.engine import Batch
@@ -15,6 +16,8 @@ from rumorwatch.stream.state.view import StateView
 from rumorwatch.stream.tracked import Lone, TrackedCascade
 
 CACHE_BYTES = 600 * 1024**2
+# A live feed would fill the cache with small cascades that are over, and are cheap to read again.
+_BYTES_FOR_EACH_PLACE = 20_000
 _SWEEP_EVERY_SECONDS = 3600
 _SWEEP_STEP = 1000
 
@@ -37,7 +40,7 @@ class PartitionState:
         self.budget = load_budget(store, self.ledger)
         self._store, self._stories = store, stories
         self._cache: OrderedDict[str, StoredCascade] = OrderedDict()
-        self._free_bytes = cache_bytes
+        self._free_bytes, self._places = cache_bytes, ceil(cache_bytes / _BYTES_FOR_EACH_PLACE)
         self._clock = self.ledger.clock
         self._full: OrderedDict[str, None] = OrderedDict()  # Cached windows that could be evicted.
         self._unsaved: set[str] = set()
@@ -133,8 +136,10 @@ class PartitionState:
             memory = stored.memory
             stored.evict_window()
             self._free_bytes += memory - stored.memory
-        while self._free_bytes < 0:
-            self._free_bytes += self._cache.popitem(last=False)[1].memory
+        while self._free_bytes < 0 or len(self._cache) > self._places:
+            cascade_id, stored = self._cache.popitem(last=False)
+            self._full.pop(cascade_id, None)
+            self._free_bytes += stored.memory
 
     def _expired(self, clock: float, batch_cascades: int) -> list[str]:
         """One step of an hourly pass over the heads. It keeps ahead of the new ones.
