@@ -2,6 +2,8 @@
 
 import gc
 import os
+import sys
+from contextlib import nullcontext
 from importlib.metadata import version
 from typing import Annotated
 
@@ -19,6 +21,7 @@ from rumorwatch.cli import (
     stories,
     verdicts,
 )
+from rumorwatch.cli.exiting import skipping_teardown
 from rumorwatch.cli.groups import with_groups
 from rumorwatch.cli.terminal import show_logs, stop_with
 from rumorwatch.errors import RumorwatchError
@@ -55,13 +58,17 @@ def _program(
     """Catch a rumor while it is still small."""
 
 
+_CLOSE_ALL_THEY_OPEN = {"score", "stories", "match"}
+
+
 def main() -> None:
     # The networks are small: a second thread burns a core and gains little.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # Importing makes many objects and no garbage.
     show_logs()
     try:
-        app(prog_name="rumorwatch")
+        with skipping_teardown() if _CLOSE_ALL_THEY_OPEN & set(sys.argv[1:2]) else nullcontext():
+            app(prog_name="rumorwatch")
     except RumorwatchError as error:
         stop_with(str(error))
     except OSError as error:

@@ -78,13 +78,15 @@ def folder_name(full_name: str) -> str:
 
 def fetch_encoder(full_name: str) -> Path:
     """Its folder in the Hugging Face cache. The network is used only if it is not there."""
-    from huggingface_hub import model_info, snapshot_download
+    from huggingface_hub import try_to_load_from_cache
 
     name, revision, _ = _parts(full_name)
     with suppress(OSError, ValueError):
-        folder = Path(snapshot_download(name, revision=revision, local_files_only=True))
-        if _is_whole(folder):
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if isinstance(config, str) and _is_whole(folder := Path(config).parent):
             return folder
+    from huggingface_hub import model_info, snapshot_download  # These are slower to import.
+
     try:
         info = model_info(name, revision=revision, timeout=15)
         listed = [file.rfilename for file in info.siblings or ()]
