@@ -9,7 +9,6 @@ how far a GPU's scores lie from a CPU's.
 import argparse
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -20,13 +19,13 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy import corpora
 from benchmarks.printing import print_table
+from benchmarks.scoring import in_32_bits
 from rumorwatch.core.recording import Recording
 from rumorwatch.model.file import SHIPPED_MODEL, load_model
 from rumorwatch.model.network import Network
 from rumorwatch.model.text.cleaning import clean
 from rumorwatch.model.text.encoder import Vectors
 from rumorwatch.model.text.hub import DEFAULT_ENCODERS, folder_name, load_encoder
-from rumorwatch.model.text.pretrained import Pretrained
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.policy import Policy
 
@@ -61,21 +60,14 @@ def speed(name: str, texts: list[str]) -> dict[str, dict[str, float]]:
     return rows
 
 
-def scores(cascades: Sequence[Recording], is_int8: bool) -> tuple[Vectors, float]:
-    """The default model's, at ten retweets, and its threshold."""
-    model = load_model(SHIPPED_MODEL)
-    assert isinstance(model.classifier, Network)
-    for part in model.classifier.modules():
-        if isinstance(part, Pretrained):
-            part.loaded = replace(part.loaded, is_int8=is_int8)
-    threshold = Engine(model, Policy()).threshold
-    graphs = [each.cascade(corpora.RETWEETS).graph() for each in cascades]
-    return (1 - model.classifier.predict(graphs)[:, 0]).astype(np.float32), threshold
-
-
 def agreement(rumors: Sequence[Recording], harmless: Sequence[Recording]) -> dict[str, float]:
-    cascades, truth = [*rumors, *harmless], [1] * len(rumors) + [0] * len(harmless)
-    (rounded, threshold), (exact, _) = (scores(cascades, is_int8) for is_int8 in (True, False))
+    """Of the default model's scores, at ten retweets."""
+    model, truth = load_model(SHIPPED_MODEL), [1] * len(rumors) + [0] * len(harmless)
+    network = model.classifier
+    assert isinstance(network, Network)
+    threshold = Engine(model, Policy()).threshold
+    graphs = [each.cascade(corpora.RETWEETS).graph() for each in (*rumors, *harmless)]
+    exact, rounded = (1 - each.predict(graphs)[:, 0] for each in (in_32_bits(network), network))
     differences = np.abs(rounded - exact)
     figures = {
         "mean_difference": differences.mean(),

@@ -11,6 +11,7 @@ import copy
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -28,6 +29,7 @@ from rumorwatch.model.classifier import Fitting, choose_device
 from rumorwatch.model.file import load_model
 from rumorwatch.model.network import Network
 from rumorwatch.model.tasks import TASKS
+from rumorwatch.model.text.pretrained import Pretrained
 from rumorwatch.model.training.train import Recipe, train
 from rumorwatch.replay.simulator import simulate
 
@@ -55,6 +57,15 @@ def contenders(
         yield "with torch.compile", compiled.predict
 
 
+def in_32_bits(network: Network) -> Network:
+    """A copy whose encoders run on a CPU as they do on a GPU. It must not have scored yet."""
+    network = copy.deepcopy(network)
+    for part in network.modules():
+        if isinstance(part, Pretrained):
+            part.loaded = replace(part.loaded, is_int8=False)
+    return network
+
+
 def checks_per_second(predict: Predict, graphs: Sequence[Graph], size: int) -> int:
     """`predict` returns an array in host memory, so a GPU's work is inside the timing."""
     started, done = time.perf_counter(), 0
@@ -79,9 +90,10 @@ def main() -> int:
     cascades = (recording.cascade(model.window) for recording in simulate(600))
     graphs = [each.graph(n) for each in cascades for n in range(10, each.retweets + 1, 10)]
     graphs = [graphs[index] for index in np.random.default_rng(0).integers(len(graphs), size=4096)]
-    expected, agrees = copy.deepcopy(network).predict(graphs), True
+    agrees = True
 
     for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
+        expected = (copy.deepcopy if device == "cpu" else in_32_bits)(network).predict(graphs)
         rows, each = {}, dict(contenders(network, choose_device(device), options.trials))
         speeds: dict[tuple[str, int], int] = {}
         # They take turns and keep their best, so that warming up and a busy moment count for none.
