@@ -56,7 +56,7 @@ class PartitionState:
         clock = max(clock, self._clock)
         ids = {record.cascade_id for record in records}
         swept = self._expired(max(clock, max(arrivals, default=0)), len(ids))
-        cascades = self._known(ids.union(swept))
+        cascades = self._known_in_order(swept) | self._known(ids)
         if evicted := {name for name, each in cascades.items() if each.evicted_ids is not None}:
             for record in records:
                 if record.cascade_id in evicted and (
@@ -71,7 +71,7 @@ class PartitionState:
         """For the end of the input: the cascades whose verdicts came first are now complete,
         and the stories stage is owed each cascade's last count."""
         heads = self.view.heads() if self.ledger.waiting_verdicts or self._stories else ()
-        cascades = self._known(
+        cascades = self._known_in_order(
             name
             for name, head in heads
             if head.awaits_closing
@@ -177,6 +177,10 @@ class PartitionState:
             if head is not None:
                 known[name] = self._admit(name, head).tracked
         return known
+
+    def _known_in_order(self, cascade_ids: Iterable[str]) -> dict[str, TrackedCascade]:
+        """Their briefs come in this order, which decides the stories, so the cache has no say."""
+        return dict(sorted(self._known(cascade_ids).items()))
 
     def _admit(self, cascade_id: str, head: bytes | None) -> StoredCascade:
         stored = self._cache[cascade_id] = StoredCascade(self._store, cascade_id, head)

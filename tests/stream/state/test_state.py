@@ -192,3 +192,16 @@ def test_a_file_that_is_sent_again_after_a_week_changes_nothing(engine, cache_by
         stream.send([repost(496 + week)], arrival=week * 8 * DAY)
         assert stream.head().retweets == 496 + week
         stream = Stream(engine, stream.store, cache_bytes)
+
+
+def test_swept_cascades_come_in_order_whichever_are_cached(engine):
+    names, stream = list("abcdefgh"), Stream(engine)
+    stream.send([event for name in names for event in spread(2, name)])
+    del stream.state._cache["a"], stream.state._cache["e"]
+    assert list(stream.state.open_batch([], [], START + 99 * DAY).cascades) == names
+
+
+def test_small_cascades_do_not_fill_the_cache(engine):
+    stream = Stream(engine, cache_bytes=200_000)
+    stream.send([event for n in range(30) for event in spread(1, f"c{n}")])
+    assert (len(stream.state._cache), stream.state.ledger.live_cascades) == (10, 30)
