@@ -45,7 +45,6 @@ class PLRDSettings(NetworkSettings, frozen=True, kw_only=True):
     # It leaves these open.
     hops: Count = 2
     attention_size: Count = 32
-    learning_rate: Share = 0.015
     dropout: Share = 0.2
     # At full weight, training on a small dataset meets the ELBO by erasing the features.
     elbo_weight: Share = 0.03
