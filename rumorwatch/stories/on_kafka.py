@@ -35,6 +35,7 @@ _BATCH_RECORDS = 200  # With an encoder, a few seconds.
 _OFFSET_KEY = b"o"  # The last changelog record that the local copy has, and when it was written.
 _CLAIM = Message(b"claim", b"{}")
 _RETRY_SECONDS = 1
+_LINGER_SECONDS = 0.2  # A transaction for each brief would take the CPU that checks wait for.
 
 
 class StoryStage:
@@ -97,6 +98,8 @@ class StoryStage:
                 fetched = consumer.poll(timeout_ms=200, max_records=_BATCH_RECORDS)
                 if messages := fetched.get(briefs):
                     self._commit(messages, engine, commit, store)
+                    if len(messages) < _BATCH_RECORDS:
+                        time.sleep(_LINGER_SECONDS)
                 if time.monotonic() - claimed > IDLE_WRITE_SECONDS:
                     _copy(store, [], self._claim(commit))
                     claimed = time.monotonic()

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -137,6 +138,8 @@ def _start_stories(
         is_stuck = time.monotonic() - owner.last_progress > _UNHEALTHY_SECONDS
         return owner.heartbeats("A worker is stuck" if is_stuck else stories.trouble)
 
+    # Scoring gives up the GIL at each native call, and by default would wait 5 ms to get it back.
+    sys.setswitchinterval(0.001)
     stories.register(owner.metrics.registry)
     Thread(target=run, daemon=True).start()
     Thread(target=send_heartbeats, args=(cluster, heartbeats), daemon=True).start()
