@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -9,10 +10,12 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
 
 from rumorwatch.errors import EncoderUnavailableError
 from rumorwatch.model.text import hub
 from rumorwatch.model.text.int8.bert import Int8Bert
+from rumorwatch.model.text.int8.tokens import open_tokenizer
 from rumorwatch.model.text.runtimes import Float32, open_runtime
 
 CPU = torch.device("cpu")
@@ -35,6 +38,26 @@ def test_vectors_are_near_the_authors_and_the_same_in_any_batch(encoder, name):
     exact = Float32(loaded.folder, CPU).encode(TEXTS, 128)
     assert (alone * exact).sum(axis=1).min() > 0.98
     np.testing.assert_allclose(alone @ alone.T, exact @ exact.T, atol=0.04)
+
+
+@pytest.mark.parametrize("name", hub.DEFAULT_ENCODERS, ids=hub.folder_name)
+@pytest.mark.parametrize("most", [8, 128])
+def test_tokens_are_the_authors(encoder, name, most):
+    folder = hub.load_encoder(name).folder
+    split, theirs = open_tokenizer(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    theirs.enable_truncation(most)
+    unusual = ["  Ｗide\tand\nspaced ", "पुल बंद है 🌉🫨", "أُغلق الجسر", "\U00012000\U00012001 x", " "]  # noqa: RUF001
+    for text in TEXTS + unusual:
+        assert split(text, most) == theirs.encode(text).ids
+
+
+def test_pieces_of_another_vocabulary_are_refused(encoder, tmp_path):
+    source = hub.load_encoder(hub.DEFAULT_ENCODERS[0]).folder
+    shutil.copy(source / "tokenizer.json", tmp_path)
+    pieces = (source / "sentencepiece.bpe.model").read_bytes()
+    (tmp_path / "sentencepiece.bpe.model").write_bytes(pieces.replace(b"bridge", b"bridgf"))
+    with pytest.raises(ValueError, match="does not go with"):
+        open_tokenizer(tmp_path)
 
 
 @pytest.fixture

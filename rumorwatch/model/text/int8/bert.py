@@ -13,10 +13,10 @@ import torch
 from msgspec import Struct
 from platformdirs import user_cache_path
 from safetensors import safe_open
-from tokenizers import Tokenizer
 
 from rumorwatch.core.files import replacing
 from rumorwatch.model.text.encoder import Vectors
+from rumorwatch.model.text.int8.tokens import open_tokenizer
 
 _CONVERSION = 1  # Raise it when `convert` changes, so that graphs in the cache are made again.
 _FILES = ("config.json", "model.safetensors", "tokenizer.json")
@@ -64,16 +64,15 @@ class Int8Bert:
         self._positions = positions + types[0]
         self.size = self._words.shape[1]
         self._most_tokens = min(limits.max_seq_length, len(positions))
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
+        self._split = open_tokenizer(folder)
         self._session = self._open_session()
         self.sha256: str = self._session.get_modelmeta().custom_metadata_map["sha256"]
 
     def encode(self, texts: Sequence[str], most_tokens: int | None) -> Vectors:
-        self._tokenizer.enable_truncation(min(most_tokens or self._most_tokens, self._most_tokens))
+        most = min(most_tokens or self._most_tokens, self._most_tokens)
         vectors = np.zeros((len(texts), self.size), np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            tokens = [self._tokenizer.encode(t).ids for t in texts[start : start + _TEXTS_AT_ONCE]]
+            tokens = [self._split(text, most) for text in texts[start : start + _TEXTS_AT_ONCE]]
             embedded = [(self._words[ids] + self._positions[: len(ids)])[None] for ids in tokens]
             (states,) = self._session.run(None, {"texts": embedded})
             vectors[start : start + len(states)] = [each[0].mean(axis=0) for each in states]
