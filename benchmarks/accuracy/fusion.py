@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rumorwatch.model.text.hub import DEFAULT_ENCODER
 
-LINEAR = f"linear --encoder {DEFAULT_ENCODER}"
+LINEAR_SETTINGS = ("author_weight", "participants_weight", "embedding_weight", "penalty")
 CORPORA = {
     "clef": ("tweets that Snopes checked", "everyday tweets"),
     "covid-claims": ("false claims and posts about COVID-19", "everyday tweets"),
@@ -25,7 +25,13 @@ class Row(NamedTuple):
     data: str
     split: str
     measure: str
+    linear_values: tuple[float, ...]  # The best on inner folds of this row's data and split.
     seeds: tuple[int, ...] = (3, 4, 5)
+
+    @property
+    def linear(self) -> str:
+        pairs = zip(LINEAR_SETTINGS, self.linear_values, strict=True)
+        return f"linear --encoder {DEFAULT_ENCODER}" + "".join(f" --set {n}={v}" for n, v in pairs)
 
     def runs(self, arch: str) -> list[str]:
         return [
@@ -34,21 +40,23 @@ class Row(NamedTuple):
         ]
 
 
+_BINARY, _FOUR = "--task binary", "--task four-class"
 ROWS = [
-    Row("Twitter15 binary", "twitter15 --task binary", "random", "accuracy"),
-    Row("Twitter15 binary", "twitter15 --task binary", "story", "accuracy"),
-    Row("Twitter16 binary", "twitter16 --task binary", "random", "accuracy"),
-    Row("Twitter15 four-class", "twitter15 --task four-class", "random", "accuracy"),
-    Row("Twitter15 four-class", "twitter15 --task four-class", "story", "accuracy"),
-    Row("Twitter16 four-class", "twitter16 --task four-class", "random", "accuracy"),
+    Row("Twitter15 binary", f"twitter15 {_BINARY}", "random", "accuracy", (0.5, 0.15, 0.5, 0.1)),
+    Row("Twitter15 binary", f"twitter15 {_BINARY}", "story", "accuracy", (0.3, 0.4, 0, 0.1)),
+    Row("Twitter16 binary", f"twitter16 {_BINARY}", "random", "accuracy", (0.8, 0.4, 1, 0.1)),
+    Row("Twitter15 four-class", f"twitter15 {_FOUR}", "random", "accuracy", (0.5, 0.15, 0.5, 0.1)),
+    Row("Twitter15 four-class", f"twitter15 {_FOUR}", "story", "accuracy", (0.15, 0.4, 0.5, 1.5)),
+    Row("Twitter16 four-class", f"twitter16 {_FOUR}", "random", "accuracy", (0.5, 0.15, 0.5, 0.1)),
     Row(
         "PHEME four-class, PGNN's sample",
-        "pheme --sample pgnn --task four-class",
+        f"pheme --sample pgnn {_FOUR}",
         "random",
         "macro_f1",
+        (0.15, 0.15, 0.5, 0.1),
     ),
     # Leaving each event out in turn gives the same folds with any seed.
-    Row("PHEME rumor", "pheme --task rumor", "story", "macro_f1", seeds=(3,)),
+    Row("PHEME rumor", "pheme --task rumor", "story", "macro_f1", (0.3, 0.15, 1, 1.5), seeds=(3,)),
 ]
 WITH_VERDICTS = "pheme --task rumor --split time --seed 3 --at 10 --no-alerts"
 ALERTS = [

@@ -180,6 +180,20 @@ def test_hiding_accounts_takes_away_what_they_give_away():
         assert result.summary.shortcuts["participants alone"].accuracy == accuracy
 
 
+@pytest.mark.parametrize(
+    ("author", "participants", "accuracy"), [(1, 0, 1), (0, 1, 0.5), (0, 0, 0.5)]
+)
+def test_the_linear_baseline_reads_what_its_weights_say(author, participants, accuracy):
+    def cascade(n):
+        events = [post(f"c{n}", user_id=f"a{n % 2}"), repost(1, f"c{n}", user_id="b")]
+        return Recording(f"c{n}", events, ["false", "non-rumor"][n % 2], str(n))
+
+    settings = {"author_weight": author, "participants_weight": participants}
+    data = Dataset(map(cascade, range(20)))
+    result = rumorwatch.evaluate(data, "linear", settings=settings, alerts=False, at=[1])
+    assert result.by_retweets[0]["accuracy"] == accuracy
+
+
 def test_a_baseline_without_its_input_says_so(data):
     bare = Dataset(replace(r, events=[replace(e, profile=None) for e in r.events]) for r in data)
     options = OPTIONS | {"settings": {"epochs": 1, "min_steps": 1}}
