@@ -51,6 +51,23 @@ def test_tokens_are_the_authors(encoder, name, most):
         assert split(text, most) == theirs.encode(text).ids
 
 
+FORK = """
+import os, pathlib, signal, sys
+from rumorwatch.model.text.int8.tokens import open_tokenizer
+split = open_tokenizer(pathlib.Path(sys.argv[1]))
+if os.fork():
+    os.wait()
+signal.alarm(60)
+print(split("the bridge", 128))
+"""
+
+
+def test_a_process_that_forks_as_the_tokenizer_loads_can_use_it(encoder):
+    folder = hub.load_encoder(hub.DEFAULT_ENCODERS[0]).folder
+    child, parent = subprocess.check_output([sys.executable, "-c", FORK, folder]).splitlines()
+    assert child == parent
+
+
 def test_pieces_of_another_vocabulary_are_refused(encoder, tmp_path):
     source = hub.load_encoder(hub.DEFAULT_ENCODERS[0]).folder
     shutil.copy(source / "tokenizer.json", tmp_path)

@@ -1,6 +1,8 @@
 """Splits texts into a BERT encoder's tokens."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -30,7 +32,11 @@ def open_tokenizer(folder: Path) -> Split:
     pieces = (folder / "sentencepiece.bpe.model").read_bytes()
     if sha256(pieces).hexdigest() != _XLM_R_PIECES:
         raise ValueError("its sentencepiece.bpe.model does not go with its tokenizer.json")
-    return partial(_split_as_xlm_r, SentencePieceProcessor(model_proto=pieces))
+    # It takes a quarter of a second and frees the GIL, so the rest of a model loads meanwhile.
+    loading = ThreadPoolExecutor(1).submit(SentencePieceProcessor, model_proto=pieces)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=loading.result)  # A child would not have the loading thread.
+    return partial(_split_as_xlm_r, loading)
 
 
 def _split_as_described(tokenizer: Tokenizer, text: str, most: int) -> list[int]:
@@ -38,5 +44,6 @@ def _split_as_described(tokenizer: Tokenizer, text: str, most: int) -> list[int]
     return list(tokenizer.encode(text).ids)
 
 
-def _split_as_xlm_r(pieces: SentencePieceProcessor, text: str, most: int) -> list[int]:
-    return [_START, *(n + 1 if n else _UNKNOWN for n in pieces.encode(text)[: most - 2]), _END]
+def _split_as_xlm_r(loading: Future[SentencePieceProcessor], text: str, most: int) -> list[int]:
+    pieces = loading.result().encode(text)[: most - 2]
+    return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
