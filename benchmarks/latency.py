@@ -56,8 +56,8 @@ async def _exchange(
             batches = []
             for (_, number), messages in keyed_by_cascade(cluster, partitions, encoded).items():
                 batches.append((number, batch := producer.create_batch()))
-                for key, value, _ in messages:
-                    assert batch.append(key=key, value=value, timestamp=None)
+                for message in messages:
+                    assert batch.append(key=message.key, value=message.value, timestamp=None)
             return batches
 
         async def send() -> None:

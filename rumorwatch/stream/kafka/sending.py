@@ -4,10 +4,11 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
+from msgspec import Struct
 
 from rumorwatch.stream.kafka.cluster import Cluster
 from rumorwatch.stream.kafka.logs import quieten_retries
@@ -25,7 +26,7 @@ T = TypeVar("T")
 Destination = tuple[str, int]
 
 
-class Message(NamedTuple):
+class Message(Struct, gc=False):
     key: bytes | None
     value: bytes | None
     headers: Sequence[tuple[str, bytes]] = ()
@@ -110,8 +111,9 @@ async def _deliver_to(
     producer: AIOKafkaProducer, destination: Destination, messages: Sequence[Message]
 ) -> range:
     batches = [producer.create_batch()]
-    for key, value, headers in messages:
-        while not batches[-1].append(key=key, value=value, headers=[*headers], timestamp=None):
+    for message in messages:
+        key, value, headers = message.key, message.value, [*message.headers]
+        while not batches[-1].append(key=key, value=value, headers=headers, timestamp=None):
             batches.append(producer.create_batch())
     topic, partition = destination
     starts = [

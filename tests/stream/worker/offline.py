@@ -85,7 +85,7 @@ class Worker:
                     msgspec.json.decode(m.value, type=RESULTS[topic]) for m in messages
                 ]
             elif topic == CLUSTER.changelog:
-                self.changelog += [message[:2] for message in messages]
+                self.changelog += [(message.key, message.value) for message in messages]
             else:
                 self.dead_letters += messages
         if self._crash == "after":
