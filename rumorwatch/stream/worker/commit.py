@@ -37,7 +37,7 @@ async def commit(
 
     If it raises, the partitions must be dropped.
     """
-    # 1. The state holds both, so the change commits with the offset of its record.
+    # 1. The state holds both, so the change commits with the checks that it affects.
     for partition, messages, *_ in turns:
         match control_in(messages[0]) if messages else None:
             case Rollout() as rollout:
@@ -64,7 +64,7 @@ async def commit(
     writes, transactions = {}, {}
     for turn, decoded, batch in loaded:
         partition = turn.partition
-        if (own := partition.save(turn, batch, now)).changes:
+        if (own := partition.save(turn, decoded, batch, now)).changes:
             writes[partition] = own
             transactions[partition.number] = outgoing(partition, decoded, batch, own.changes)
 

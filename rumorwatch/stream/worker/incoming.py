@@ -60,17 +60,19 @@ class Decoded(NamedTuple):
     accepted: list[KafkaRecord]  # The message behind each of the records.
     unreadable: list[tuple[KafkaRecord, str]]  # With the reason.
     misplaced: list[tuple[KafkaRecord, str]]  # With the id of its cascade, which is elsewhere.
+    reports: int  # How many of the messages were `FeedReports`.
 
 
 def decode(messages: Sequence[KafkaRecord], number: int, partitions: int, now: float) -> Decoded:
     """`number` is that of the partition which they came from."""
-    records, accepted, unreadable, misplaced = [], [], [], []
+    records, accepted, unreadable, misplaced, reports = [], [], [], [], 0
     for message in messages:
         try:
             record = wire.decode(message.value or b"")
         except BadRecordError as error:
-            if control_in(message) is None:
+            if (control := control_in(message)) is None:
                 unreadable.append((message, str(error)))
+            reports += isinstance(control, FeedReports)
             continue
         if partition_of(record.cascade_id, partitions) == number:
             records.append(record)
@@ -81,4 +83,4 @@ def decode(messages: Sequence[KafkaRecord], number: int, partitions: int, now: f
     # On a topic that keeps producers' timestamps, one far ahead must not expire everything.
     if max(arrivals, default=0) > now:
         arrivals = [min(arrival, now) for arrival in arrivals]
-    return Decoded(records, arrivals, accepted, unreadable, misplaced)
+    return Decoded(records, arrivals, accepted, unreadable, misplaced, reports)

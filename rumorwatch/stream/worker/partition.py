@@ -133,10 +133,11 @@ class Partition:
         with self._naming_damage():
             return self._state.open_batch(decoded.records, decoded.arrivals, clock)
 
-    def save(self, turn: Turn, batch: Batch, now: float) -> Writes:
+    def save(self, turn: Turn, decoded: Decoded, batch: Batch, now: float) -> Writes:
         """The writes for a batch that the engine has processed."""
         # After a crash, all since the last checkpoint is read again. Events and deletes allow that.
-        repeatable = batch.repeatable and len(batch.records) == len(turn.messages)
+        # So do reports: all that were heard are heard again, in order, before any new check.
+        repeatable = batch.repeatable and len(batch.records) + decoded.reports == len(turn.messages)
         if repeatable and not turn.checkpoint and self.urgency(now) < 2:
             return Writes(self._state.close_batch_lazily(batch), checkpoint=False)
         if not (self.unsaved_records or batch.changed):

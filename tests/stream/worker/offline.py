@@ -43,7 +43,7 @@ class Worker:
 
     def append(self, record, arrival=0):
         """A record, its bytes, or a control record's `Message`."""
-        key, value = record[:2] if isinstance(record, Message) else (None, record)
+        key, value = (record.key, record.value) if isinstance(record, Message) else (None, record)
         value = value if isinstance(value, bytes) else wire.encode(value)
         offset = len(self.log)
         self.log.append(

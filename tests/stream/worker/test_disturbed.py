@@ -98,7 +98,28 @@ def test_crashes_change_no_alert_while_the_feed_moves_the_threshold(model, seed)
         worker.log = calm.log
         while worker.position < len(worker.log):
             worker.read(rng.randint(1, 20), crash=rng.choice(["before", "after", *[None] * 8]))
+            if rng.random() < 0.1:
+                worker.read(0)  # A checkpoint, since the clock here stands still.
         worker.read(0)
         assert_same_results(worker.outputs, calm.outputs, 0)
         assert len(worker.partition.snapshot.feed.report.counts) > 10
         assert worker.partition.snapshot[2:] == calm.partition.snapshot[2:]
+
+
+def test_reading_many_reports_again_changes_no_alert(model):
+    engine, records = miscalibrated(model), feed(500, lambda rng, _: [harmless(rng)])
+    undisturbed = Group(engine, 2)
+    for start in range(0, len(records), 40):
+        undisturbed.send(records[start : start + 40])
+        undisturbed.read()
+        undisturbed.report()
+    undisturbed.read()
+    calm, worker = undisturbed.workers[0], Worker(engine, [], partitions=2)
+    worker.log = calm.log
+    for share in (0.7, 0.8, 0.9, 1):
+        worker.restart()
+        assert worker.position == 0
+        while worker.position < share * len(worker.log):
+            worker.read(30)
+    assert len({alert.threshold for alert in alerts_in(calm.outputs)}) > 2
+    assert_same_results(worker.outputs, calm.outputs, 0)

@@ -3,8 +3,10 @@
 import pytest
 
 from rumorwatch.replay.simulator import simulate
+from rumorwatch.stream.budget import FeedReport
 from rumorwatch.stream.kafka.sending import Message
-from rumorwatch.stream.worker.feed_reports import FEED_KEY
+from rumorwatch.stream.state.stored_budget import load_budget
+from rumorwatch.stream.worker.feed_reports import FEED_KEY, control_records
 from testbed.waiting import wait_for
 from tests.stream.feeds import alerted, feed, harmless, miscalibrated
 from tests.stream.worker.offline import Group, Worker
@@ -53,6 +55,16 @@ def test_a_malformed_report_is_a_dead_letter(model, counts):
     worker = Worker(miscalibrated(model), [Message(FEED_KEY, value)], partitions=2)
     worker.read(1)
     assert [letter.value for letter in worker.dead_letters] == [value]
+
+
+def test_a_report_waits_for_the_next_checkpoint(model):
+    """It reaches all partitions at once, so their checkpoints would all hold up one batch."""
+    report = FeedReport(1, "m", 1, 1, 1, {})
+    worker = Worker(miscalibrated(model), control_records([report]), partitions=2)
+    assert worker.read(1) == {}
+    worker.read(0)
+    assert worker.partition.ledger.next_offset == 1
+    assert load_budget(worker.store, worker.partition.ledger).reports == {1: report}
 
 
 def test_real_workers_hold_the_budget_and_hear_each_other(deployment):
