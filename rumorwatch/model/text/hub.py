@@ -18,9 +18,9 @@ from rumorwatch.model.text.runtimes import Runtime, first_line, open_runtime
 
 logger = logging.getLogger(__name__)
 
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_ENCODERS = (
-    "int8:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    f"int8:{_MULTILINGUAL}@e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "int8:intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52",
 )
 DEFAULT_ENCODER = "+".join(DEFAULT_ENCODERS)
@@ -83,7 +83,7 @@ def fetch_encoder(full_name: str) -> Path:
     name, revision, _ = _parts(full_name)
     with suppress(OSError, ValueError):
         config = try_to_load_from_cache(name, "config.json", revision=revision)
-        if isinstance(config, str) and _is_whole(folder := Path(config).parent):
+        if isinstance(config, str) and _is_whole(folder := Path(config).parent, name):
             return folder
     from huggingface_hub import model_info, snapshot_download  # These are slower to import.
 
@@ -103,8 +103,10 @@ def fetch_encoder(full_name: str) -> Path:
         ) from None
 
 
-def _is_whole(folder: Path) -> bool:
-    """An interrupted download leaves some of the files."""
+def _is_whole(folder: Path, name: str) -> bool:
+    """An interrupted download leaves some of the files, and another program takes only its own."""
+    if name == _MULTILINGUAL and not (folder / "sentencepiece.bpe.model").exists():
+        return False
     weights = [*folder.glob("*.safetensors"), *folder.glob("pytorch_model.bin")]
     tokens = [*folder.glob("tokenizer.json"), *folder.glob("vocab.txt")]
     return bool(weights and tokens)

@@ -50,3 +50,14 @@ def test_the_default_model_pins_a_revision_and_a_hash(encoder):
     assert [(name, len(sha256)) for name, _, sha256 in parts] == [
         (n, 64) for n in hub.DEFAULT_ENCODERS
     ]
+
+
+def test_a_cached_copy_without_the_vocabulary_is_not_taken_for_whole(tmp_path, monkeypatch):
+    for name in ("config.json", "model.safetensors", "tokenizer.json"):
+        (tmp_path / name).touch()
+    cached = str(tmp_path / "config.json")
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: cached)
+    with pytest.raises(EncoderUnavailableError, match="cannot download"):
+        hub.fetch_encoder(hub.DEFAULT_ENCODERS[0])
+    (tmp_path / "sentencepiece.bpe.model").touch()
+    assert hub.fetch_encoder(hub.DEFAULT_ENCODERS[0]) == tmp_path

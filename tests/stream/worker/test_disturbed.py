@@ -79,18 +79,23 @@ def test_crashes_a_tiny_cache_deletes_verdicts_and_expiry_change_nothing(model, 
             assert stored.cascade(name).events == whole.cascade(name).events
 
 
+def reporting_group(engine, partitions, records, every):
+    group = Group(engine, partitions)
+    for start in range(0, len(records), every):
+        group.send(records[start : start + every])
+        group.read()
+        group.report()
+    group.read()
+    return group
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_crashes_change_no_alert_while_the_feed_moves_the_threshold(model, seed):
     rng, engine = Random(seed), miscalibrated(model)
     records = feed(500, lambda rng, _: [harmless(rng) for _ in range(3)], seed, gap=2000)
     for number in range(0, 500, 11):
         records.insert(number * 3 + rng.randrange(40), verdict("false", f"c{number}"))
-    undisturbed = Group(engine, 3)
-    for start in range(0, len(records), 100):
-        undisturbed.send(records[start : start + 100])
-        undisturbed.read()
-        undisturbed.report()
-    undisturbed.read()
+    undisturbed = reporting_group(engine, 3, records, every=100)
     assert len({alert.threshold for alert in alerts_in(undisturbed.outputs)}) > 5
 
     for calm in undisturbed.workers:
@@ -108,12 +113,7 @@ def test_crashes_change_no_alert_while_the_feed_moves_the_threshold(model, seed)
 
 def test_reading_many_reports_again_changes_no_alert(model):
     engine, records = miscalibrated(model), feed(500, lambda rng, _: [harmless(rng)])
-    undisturbed = Group(engine, 2)
-    for start in range(0, len(records), 40):
-        undisturbed.send(records[start : start + 40])
-        undisturbed.read()
-        undisturbed.report()
-    undisturbed.read()
+    undisturbed = reporting_group(engine, 2, records, every=40)
     calm, worker = undisturbed.workers[0], Worker(engine, [], partitions=2)
     worker.log = calm.log
     for share in (0.7, 0.8, 0.9, 1):
