@@ -235,7 +235,9 @@ class _Store(rocksdb.Store):
 
     def _open_for_partition(self, partition: int) -> Any:
         if partition not in self.opened:
-            self.opened[partition] = open_or_discard(self.partition_path(partition))
+            self.opened[partition] = open_or_discard(
+                self.partition_path(partition), self.offset_key
+            )
         return self.opened[partition]
 
 

@@ -31,12 +31,14 @@ class Replica(RocksStore):
         self.write(chain(changes, [(self._offset_key, b"%d" % offset)]))
 
 
-def open_or_discard(path: Path) -> Rdict:
+def open_or_discard(path: Path, offset_key: bytes) -> Rdict:
     """Start afresh if the copy is damaged, or so old that it may have missed deletions."""
     database = None
     try:
         database = open_database(path, dense=True)
-        clock = layout.decode_ledger(RocksStore(database).get(layout.LEDGER_KEY)).clock
+        # Faust's recovery reads the offset, and damage that it meets stops the worker.
+        ledger, _ = map(RocksStore(database).get, (layout.LEDGER_KEY, offset_key))
+        clock = layout.decode_ledger(ledger).clock
         if not clock or time.time() - clock < TOMBSTONE_SECONDS:
             return database
         reason = f"the state in {path} is out of date"
