@@ -104,9 +104,9 @@ class Broker:
         while b"Kafka Server started" not in (written := log.read_bytes()):
             if self._process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
-                raise BrokerError(
-                    f"Kafka did not start:\n{written[-2000:].decode(errors='replace')}"
-                )
+                # After an error come pages of shutting down, which say nothing of the cause.
+                cause = written.partition(b" ERROR ")[2][:2000] or written[-2000:]
+                raise BrokerError(f"Kafka did not start:\n{cause.decode(errors='replace')}")
             time.sleep(0.1)
 
     def stop(self, kill: bool = False) -> None:
