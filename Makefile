@@ -7,13 +7,27 @@ ifneq ($(wildcard ../shared/data),)
 export RUMORWATCH_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: install demo demo-kafka kafka test lint bench model results constraints
+.PHONY: install doc2vec demo demo-kafka kafka test lint bench model results constraints
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# gensim has no wheel for Python 3.14, and the C files in its source archive are too old for it.
+# Without them Cython writes new ones. The archive lacks the source of one module, for edit
+# distances, which Doc2Vec does not use.
+GENSIM := 4.4.0
+doc2vec: $(VENV)/.gensim-$(GENSIM)
+
+$(VENV)/.gensim-$(GENSIM): | $(INSTALLED)
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary gensim --dest build gensim==$(GENSIM)
+	tar -xf build/gensim-$(GENSIM).tar.gz -C build --exclude '*.c' --exclude '*.cpp'
+	echo 'FastSS = editdist = None' > build/gensim-$(GENSIM)/gensim/similarities/fastss.pyx
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt build/gensim-$(GENSIM)
+	rm -r build/gensim-$(GENSIM)*
 	touch $@
 
 demo: install
@@ -55,4 +69,4 @@ results: install
 # Pins what is installed. torch chooses its own CUDA libraries for each platform.
 constraints:
 	$(BIN)/python -m pip list --format freeze --exclude-editable \
-		| grep -viE '^(nvidia-|cuda-|triton=|pip=|setuptools=)' > constraints.txt
+		| grep -viE '^(nvidia-|cuda-|triton=|gensim=|pip=|setuptools=)' > constraints.txt

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rumorwatch.model.text.encoder import TextEncoder, Vectors, import_extra
+from rumorwatch.errors import RumorwatchError
+from rumorwatch.model.text.encoder import TextEncoder, Vectors
 from rumorwatch.model.text.terms import hashed, words
 
 _HALF = 20
@@ -27,7 +28,13 @@ class Doc2Vec(TextEncoder):
 
     def __init__(self) -> None:
         super().__init__()
-        self._gensim = import_extra("gensim.models.doc2vec", "doc2vec")
+        try:
+            from gensim.models import doc2vec
+        except ModuleNotFoundError:
+            raise RumorwatchError(
+                "the doc2vec encoder needs gensim: in rumorwatch's folder, run `make doc2vec`"
+            ) from None
+        self._gensim = doc2vec
         for name in ("words", "counts", "inputs", "outputs"):
             self.register_buffer(name, torch.zeros(0))
 

@@ -1,18 +1,15 @@
 """What every text encoder provides."""
 
-import importlib
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from math import inf
 from threading import Lock
-from types import ModuleType
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from rumorwatch.errors import RumorwatchError
 from rumorwatch.model.text.cache import TextCache
 
 Vectors = NDArray[np.float32]
@@ -61,12 +58,3 @@ class TextEncoder(nn.Module):
 class Encoders(NamedTuple):
     meaning: TextEncoder | None = None  # Alike for posts that say the same, in any language.
     style: TextEncoder | None = None  # It also tells how a post is written, but only in English.
-
-
-def import_extra(module: str, extra: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError:
-        raise RumorwatchError(
-            f"this text encoder needs an extra: in rumorwatch's folder, `pip install '.[{extra}]'`"
-        ) from None
