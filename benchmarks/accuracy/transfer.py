@@ -90,7 +90,7 @@ def alerts(model: Model, feed: Cascades) -> Figures:
 def verdict_loop(model: Model, cascades: Cascades, seed: int) -> Figures:
     """A team judges part of one half of the corpus, and the other half is the test."""
     rng = np.random.default_rng(seed)
-    shuffled = [cascades[index].until(RETWEETS) for index in rng.permutation(len(cascades))]
+    shuffled = [cascades[n].until(RETWEETS) for n in rng.permutation(len(cascades)).tolist()]
     queue = _with_share(shuffled[::2], 0.1, _QUEUE, rng)
     test, sampled, rest = shuffled[1::2], queue[:_SAMPLED], queue[_SAMPLED:]
     top = [rest[index] for index in np.argsort(-scores_of(model, rest))[:_FROM_THE_TOP]]

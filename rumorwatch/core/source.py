@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 from rumorwatch.core.recording import Recording
 from rumorwatch.core.records import Record
@@ -40,8 +40,7 @@ class Source:
 
 def in_batches(records: Iterable[Record], size: int = _BATCH_RECORDS) -> Iterator[Lines]:
     """Numbered as the lines that `export` would print."""
-    remaining = iter(records)
-    return numbered(iter(lambda: list(islice(remaining, size)), []))
+    return numbered(map(list, batched(records, size)))
 
 
 def numbered(batches: Iterable[list[Record]]) -> Iterator[Lines]:

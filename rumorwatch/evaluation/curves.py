@@ -228,5 +228,5 @@ def _median(values: Sequence[float]) -> float | None:
     return median(values) if values else None
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def _ratio(part: float | np.integer, whole: float | np.integer) -> float | None:
     return float(part / whole) if whole else None

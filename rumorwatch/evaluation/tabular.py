@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,6 @@ from rumorwatch.errors import RumorwatchError
 from rumorwatch.sources.datasets.archives import decoded
 
 Row = dict[str, Any]
-T = TypeVar("T", bound=msgspec.Struct)
 # A spreadsheet would run such a cell as a formula, so it is written after an apostrophe.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -52,7 +51,7 @@ def _as_written(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def typed(where: str, row: Mapping[str, object], kind: type[T]) -> T:
+def typed[T: msgspec.Struct](where: str, row: Mapping[str, object], kind: type[T]) -> T:
     """Cells are read from their text, so a file's and a data frame's give the same."""
     fields = msgspec.structs.fields(kind)
     if missing := [f.encode_name for f in fields if f.required and f.encode_name not in row]:

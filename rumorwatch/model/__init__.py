@@ -3,4 +3,4 @@
 import warnings
 
 # torch-geometric sets this off when it is imported, and our users can do nothing about it.
-warnings.filterwarnings("ignore", r"`torch\.jit\.script` is deprecated")
+warnings.filterwarnings("ignore", r"`torch\.jit\.script` is ")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +15,6 @@ MAX_CANDIDATES = 20  # Each costs a pass of the model, so only the earliest part
 MAX_PARTICIPANTS = 5
 _NEGLIGIBLE = 0.005
 
-Key = TypeVar("Key")
 Nodes = slice | NDArray[np.bool_]
 
 
@@ -76,6 +74,6 @@ def explain(classifier: Classifier, graphs: Sequence[Graph]) -> list[Explanation
     return explanations
 
 
-def _largest(weights: dict[Key, float], most: int) -> dict[Key, float]:
+def _largest[Key](weights: dict[Key, float], most: int) -> dict[Key, float]:
     ranked = sorted(weights.items(), key=lambda item: -round(item[1], 3))[:most]
     return {key: round(weight, 3) for key, weight in ranked if weight > _NEGLIGIBLE}

@@ -106,7 +106,7 @@ class Network(nn.Module, Classifier):
         groups = np.split(order, np.flatnonzero(np.diff(pass_of_graph)) + 1)
         with torch.inference_mode():
             logits = torch.cat(
-                [self.infer(GraphBatch([graphs[i] for i in g], device)) for g in groups]
+                [self.infer(GraphBatch([graphs[i] for i in g.tolist()], device)) for g in groups]
             )
             return logits.cpu().double().softmax(dim=1).numpy()[order.argsort()]
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from rumorwatch.core.source import Reject
 from rumorwatch.core.wire import MAX_RECORD_BYTES
@@ -18,7 +18,6 @@ from rumorwatch.sources.spellings import IDS, PROFILE, PROSE, plain
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 NOT_UTF8 = "it is not UTF-8; save the file as CSV UTF-8"
 _DELIMITERS = ",;\t|"
@@ -73,7 +72,7 @@ class _Lines:
         return RumorwatchError(f"{self._name}, line {self.number + len(self.row) - 1}: {reason}")
 
 
-class Sheet(ABC, Generic[T]):
+class Sheet[T](ABC):
     """A CSV file whose header has been found, and the reading of the rows below it."""
 
     FORMAT: ClassVar[str]  # As --format has it.

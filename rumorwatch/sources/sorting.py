@@ -8,7 +8,7 @@ import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import batched
 from typing import Any, NamedTuple
 
 from rumorwatch.core.records import Event
@@ -61,7 +61,7 @@ def in_time_order(entries: Iterable[Entry]) -> Iterator[list[tuple[Any, int]]]:
             found = database.execute(
                 f"SELECT item, line FROM entries ORDER BY time, rank, tie, rowid {direction}"
             )
-            while some := list(islice(found, _BATCH_ITEMS)):
+            for some in batched(found, _BATCH_ITEMS):
                 yield [(pickle.loads(item), line) for item, line in some]
     except sqlite3.Error as error:
         raise RumorwatchError(

@@ -1,12 +1,12 @@
 """Both stages in one process, over one RocksDB database, so that they are stored together."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rumorwatch.core.briefs import Thread
 from rumorwatch.core.stories import Flag, StoryOutput
@@ -20,8 +20,6 @@ from rumorwatch.stream.state.store import Change
 
 CONSOLE_FILE = "console.sqlite"
 _RECORDS_AT_ONCE = 5000
-
-T = TypeVar("T")
 
 
 class Published(NamedTuple):
@@ -47,8 +45,12 @@ class StoryPipeline(Pipeline):
 
     def published(self) -> Iterator[Published]:
         """All that the state holds, for a reader that starts with nothing."""
-        yield from (Published(some, ()) for some in _in_lists(self.state.view.threads()))
-        yield from (Published((), some) for some in _in_lists(self.stories.published()))
+        yield from (
+            Published(some, ()) for some in batched(self.state.view.threads(), _RECORDS_AT_ONCE)
+        )
+        yield from (
+            Published((), some) for some in batched(self.stories.published(), _RECORDS_AT_ONCE)
+        )
 
     def _pass_on(self, batch: Batch) -> list[Change]:
         results = self.stories.process(batch.briefs, [time.time()] * len(batch.briefs))
@@ -83,8 +85,3 @@ def _open_store(folder: Path | None) -> Iterator[RocksStore]:
         for path in folder.glob(f"{CONSOLE_FILE}*") if folder else ():
             path.unlink()
         yield RocksStore(database)
-
-
-def _in_lists(records: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(records)
-    return iter(lambda: list(islice(remaining, _RECORDS_AT_ONCE)), [])

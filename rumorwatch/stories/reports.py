@@ -1,7 +1,7 @@
 """Stories and matches as the commands and the Python API give them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import batched
 
 from msgspec import Struct
 
@@ -75,7 +75,6 @@ class Matcher:
         self._store.write(self._engine.process(fact_checks, [0] * len(fact_checks)).changes)
 
     def match(self, posts: Iterable[Event], top: int) -> Iterator[Matches]:
-        remaining = iter(posts)
-        while some := list(islice(remaining, _POSTS_AT_ONCE)):
+        for some in batched(posts, _POSTS_AT_ONCE):
             found = self._engine.match(some, top)
             yield from map(Matches, (post.cascade_id for post in some), found)

@@ -1,7 +1,7 @@
 """How alike two gists are, from 0 for unrelated ones to 1 for copies."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +36,7 @@ class Rarities:
 
     def counting(self, stored: Iterable[tuple[bytes, Gist]]) -> Iterator[tuple[int, Gist]]:
         """Counts stored gists as they pass, and gives each with its number."""
-        remaining = iter(stored)
-        while some := list(islice(remaining, 1000)):
+        for some in batched(stored, 1000):
             self.count([gist for _, gist in some])
             yield from ((int.from_bytes(key), gist) for key, gist in some)
 

@@ -13,7 +13,6 @@ A gist is written once. The indexes and the rarities of words are rebuilt from t
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
 
 import msgspec
 from msgspec import Struct, field
@@ -28,7 +27,6 @@ from rumorwatch.stream.state.store import Change, Store
 FORMAT = 1
 LEDGER_KEY = b"sl"
 
-T = TypeVar("T")
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -96,7 +94,7 @@ class Filed(Struct, array_like=True, gc=False):
     number: int  # Of its gist.
 
 
-class Table(Generic[T]):
+class Table[T]:
     """The rows under one prefix. One that is changed in place must be `put` again."""
 
     def __init__(self, store: Store, prefix: bytes, kind: type[T]) -> None:

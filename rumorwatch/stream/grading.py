@@ -1,7 +1,7 @@
 """Grades a cascade's checks against its verdict."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
@@ -11,7 +11,6 @@ from rumorwatch.model.tasks import TASKS
 
 Side = Literal["harmless", "rumor"]
 SIDES: tuple[Side, ...] = get_args(Side)
-Key = TypeVar("Key")
 
 Ungraded = Literal["no cascade", "outside the task", "trained on"]
 _WHY_UNGRADED: dict[Ungraded, str] = {
@@ -135,6 +134,6 @@ def describe_ungraded(counts: Mapping[Ungraded, int]) -> list[str]:
     ]
 
 
-def _step(counts: dict[Key, int], key: Key, change: int) -> None:
+def _step[Key](counts: dict[Key, int], key: Key, change: int) -> None:
     if change:
         counts[key] = counts.get(key, 0) + change

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 import msgspec
 from aiohttp import web
@@ -12,14 +11,12 @@ from rumorwatch.console.backend import Backend
 from rumorwatch.console.store.database import Sql
 from rumorwatch.console.store.reading import Entry, named
 
-T = TypeVar("T")
-
 
 class Handlers:
     def __init__(self, backend: Backend, access: Access) -> None:
         self._backend, self._access = backend, access
 
-    async def _read(self, query: Callable[[Sql], T], even_if_behind: bool = False) -> T:
+    async def _read[T](self, query: Callable[[Sql], T], even_if_behind: bool = False) -> T:
         def run() -> T:
             with self._backend.store.reading() as sql:
                 return query(sql)
@@ -44,11 +41,11 @@ def find(sql: Sql, cascade_id: str) -> Entry:
     return found[0]
 
 
-def query_of(request: web.Request, kind: type[T]) -> T:
+def query_of[T](request: web.Request, kind: type[T]) -> T:
     return msgspec.convert(dict(request.query), kind, strict=False)
 
 
-async def body_of(request: web.Request, kind: type[T]) -> T:
+async def body_of[T](request: web.Request, kind: type[T]) -> T:
     if request.content_type != "application/json":
         raise web.HTTPUnsupportedMediaType(text="send application/json")
     return msgspec.json.decode(await request.read(), type=kind)

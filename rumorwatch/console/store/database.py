@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Condition, Lock
-from typing import TypeVar
 
 from msgspec import msgpack
 
@@ -18,7 +17,6 @@ FORMAT = 1
 _WRITER_CACHE_KIB = 64 * 1024
 
 Sql = sqlite3.Connection
-T = TypeVar("T")
 
 
 class Database:
@@ -111,7 +109,7 @@ class Database:
             raise RumorwatchError(f"cannot use {self._path}: {error}") from error
 
 
-def read_note(sql: Sql, name: str, kind: type[T]) -> T | None:
+def read_note[T](sql: Sql, name: str, kind: type[T]) -> T | None:
     row = sql.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
     return msgpack.decode(row[0], type=kind) if row else None
 

@@ -35,7 +35,7 @@ class Start(Struct, array_like=True, gc=False):
             distinct_words(replies),
             *(np.unique(some[some != UNKNOWN_USER] >> 32) for some in (users[:1], users[1:])),
         )
-        source, words, author, retweeters = (each.astype("<i4").tobytes() for each in hashes)
+        source, words, author, retweeters = (np.asarray(each, "<i4").tobytes() for each in hashes)
         figures = np.log1p(np.append(graph.profiles[0], pace)).astype("<f4")
         return cls(
             source, words, author, retweeters, figures.tobytes(), embedding.astype("<f2").tobytes()

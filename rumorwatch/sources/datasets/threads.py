@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from pathlib import PurePosixPath
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +17,6 @@ from rumorwatch.core.records import Event, Kind, Label, Profile
 from rumorwatch.errors import RumorwatchError
 from rumorwatch.sources.datasets.archives import Files, decoded
 
-T = TypeVar("T")
 _SOURCE_FOLDERS = ("source-tweets", "source-tweet")
 _TWEET_FOLDERS = (*_SOURCE_FOLDERS, "reactions", "replies")
 
@@ -146,7 +145,7 @@ def twitter_time(name: PurePosixPath, text: str) -> float:
     raise RumorwatchError(f"{name}: {text!r:.60} is not a time as Twitter writes it")
 
 
-def parse_json(files: Files, name: PurePosixPath, kind: type[T]) -> T:
+def parse_json[T](files: Files, name: PurePosixPath, kind: type[T]) -> T:
     text = decoded(name, files[name])
     try:
         return msgspec.convert(json.loads(text), kind, strict=False)

@@ -10,7 +10,6 @@ from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.feeds.platform import (
     MAX_TEXT_LENGTH,
     Id,
-    T,
     Text,
     parse,
     placed,
@@ -82,7 +81,7 @@ _decode_facets = json.Decoder(list[_Facet] | None).decode
 _decode_languages = json.Decoder(list[str] | None).decode
 
 
-def _optional(decode: Callable[[Raw], T | None], raw: Raw) -> T | None:
+def _optional[T](decode: Callable[[Raw], T | None], raw: Raw) -> T | None:
     """Any client may write anything, such as our names for other things. The post still counts."""
     try:
         return None if raw is _ABSENT else parse(decode, raw, "")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import structs
@@ -11,7 +11,6 @@ from rumorwatch.core.records import MAX_COUNT, MAX_ID_LENGTH, Event, Kind
 from rumorwatch.errors import BadRecordError
 from rumorwatch.sources.json_objects import without_lone_surrogates
 
-T = TypeVar("T")
 Id = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 
 MAX_TEXT_LENGTH = 50_000  # Twice X's longest post, and it keeps a record within its limit.
@@ -119,7 +118,7 @@ def length(text: str | None) -> int | None:
     return None if text is None else len(text)
 
 
-def parse(decode: Callable[[Any], T], raw: bytes | msgspec.Raw, expected: str) -> T:
+def parse[T](decode: Callable[[Any], T], raw: bytes | msgspec.Raw, expected: str) -> T:
     if len(raw) > MAX_MESSAGE_BYTES:
         raise BadRecordError(f"the line is longer than the limit of {MAX_MESSAGE_BYTES:,} bytes")
     try:

@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
@@ -22,7 +21,6 @@ from rumorwatch.stream.kafka.topics import (
 BATCH_BYTES = 900_000  # Under Kafka's default limit of 1 MB.
 _DELIVERY_SECONDS = 60
 
-T = TypeVar("T")
 Destination = tuple[str, int]
 
 
@@ -88,7 +86,7 @@ def sending(cluster: Cluster, transactional_id: str | None = None) -> Iterator[D
     async def create() -> AIOKafkaProducer:
         return new_producer(cluster, transactional_id)
 
-    def wait(job: Awaitable[T]) -> T:
+    def wait[T](job: Awaitable[T]) -> T:
         try:
             return runner.run(asyncio.wait_for(job, _DELIVERY_SECONDS))
         except (KafkaError, TimeoutError) as error:

@@ -15,7 +15,6 @@ Rewriting a whole graph as it grows would make changelog traffic quadratic; this
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -40,7 +39,6 @@ MAX_TAIL_BYTES = 1024
 _NUMBER_BYTES = 4
 _CHUNK_BYTES = 256 * 1024  # With one record of the largest size, still under Kafka's 1 MB.
 
-T = TypeVar("T")
 encode = msgspec.msgpack.Encoder().encode
 
 
@@ -243,5 +241,5 @@ def overflow_hashes(chunks: Iterable[bytes]) -> Iterator[int]:
         yield row if isinstance(row, int) else stable_hash(row[1])
 
 
-def _rows(chunks: Iterable[bytes], decode: Callable[[bytes], list[list[T]]]) -> Iterator[T]:
+def _rows[T](chunks: Iterable[bytes], decode: Callable[[bytes], list[list[T]]]) -> Iterator[T]:
     return chain.from_iterable(run for chunk in chunks for run in decode(chunk))

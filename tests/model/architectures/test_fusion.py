@@ -112,7 +112,7 @@ def test_an_account_is_linked_to_the_cascades_next_to_its_own():
 def test_accounts_are_counted_by_class():
     rng = np.random.default_rng(0)
     users = np.append(rng.integers(1, 9000, 300), rng.integers(1, 2**31 - 1, 300)).astype(np.int32)
-    members = [np.unique(np.append(rng.choice(users[::2], 60), 0)) for _ in range(20)]
+    members = [np.unique(np.append(rng.choice(users[::2], 60), np.int32(0))) for _ in range(20)]
     asked = np.append(users, [0, 2**31 - 1]).astype(np.int32)
     counts = [
         [sum(user in each for each in members[c::2]) * (user != 0) for c in (0, 1)]

@@ -263,7 +263,7 @@ def _latest(examples: Sequence[Example], most: int) -> list[Example]:
     ages = np.zeros(len(examples))
     for source in np.unique(sources):
         ages[sources == source] = np.arange((sources == source).sum())[::-1]
-    return [examples[index] for index in np.sort(ages.argsort(kind="stable")[:most])]
+    return [examples[index] for index in np.sort(ages.argsort(kind="stable")[:most]).tolist()]
 
 
 ARCHITECTURES = {"fusion": Architecture(Fusion, FusionSettings())}

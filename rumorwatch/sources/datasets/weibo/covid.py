@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from msgspec import Struct
 
@@ -14,7 +13,6 @@ from rumorwatch.sources.datasets.archives import Files, read_files
 from rumorwatch.sources.datasets.threads import known_count, parse_json, twitter_time
 from rumorwatch.sources.datasets.weibo.posts import in_order, own_words
 
-T = TypeVar("T")
 _LABELS: dict[str, Label] = {"rumor": "false", "non-rumor": "non-rumor"}
 _STORIES = "same_event.txt"
 _RESPONSES: dict[Kind, tuple[str, str]] = {
@@ -74,7 +72,7 @@ def _responses(files: Files, folder: PurePosixPath) -> Iterator[Event]:
                 yield _event(name, reply, kind, str(post.id))
 
 
-def _list(files: Files, name: PurePosixPath, item: type[T]) -> list[T]:
+def _list[T](files: Files, name: PurePosixPath, item: type[T]) -> list[T]:
     """A post that nobody answered has no such file."""
     return parse_json(files, name, list[item]) if name in files else []  # type: ignore[valid-type]
 

@@ -27,7 +27,7 @@ class MemoryIndex:
         self.truth = np.eye(classes, dtype=np.float32)[[entry.target for entry in entries]]
         self.stories = np.unique([entry.story for entry in entries], return_inverse=True)[1]
         self.participants = Accounts([unpack(entry.participants) for entry in entries])
-        self.authors = Accounts([np.array([entry.author]) for entry in entries])
+        self.authors = Accounts([np.array([entry.author], np.int32) for entry in entries])
 
         documents = [unpack(entry.source_terms) for entry in entries]
         self.vocabulary = Vocabulary.fit(documents)
