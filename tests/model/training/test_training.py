@@ -9,7 +9,6 @@ from rumorwatch.errors import RumorwatchError
 from rumorwatch.model.calibration import Calibration
 from rumorwatch.model.classifier import Fitting, choose_device
 from rumorwatch.model.examples import make_examples
-from rumorwatch.model.file import load_model
 from rumorwatch.model.tasks import TASKS
 from rumorwatch.model.training import train as training
 from rumorwatch.model.training.dealing import even_story_folds
@@ -171,10 +170,3 @@ def test_auto_falls_back_to_the_cpu_and_cuda_does_not():
     assert choose_device("auto").type == "cpu"
     with pytest.raises(RumorwatchError, match="no CUDA device"):
         choose_device("cuda")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="this machine has no CUDA device")
-def test_cuda_agrees_with_the_cpu(model_file, model, recordings):
-    graphs = [recording.cascade(50).graph() for recording in recordings]
-    on_cuda = load_model(model_file).to(choose_device("cuda")).classifier.predict(graphs)
-    np.testing.assert_allclose(on_cuda, model.classifier.predict(graphs), atol=1e-4)

@@ -1,4 +1,4 @@
-"""BERT encoders in 8-bit integers on ONNX Runtime, which is how they run fastest on a CPU."""
+"""BERT encoders with mean pooling, run without the slow imports and calls of transformers."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The default encoders, in integers."""
+"""The default encoders, in integers and as a GPU runs them."""
 
 import json
 import os
@@ -14,9 +14,12 @@ from tokenizers import Tokenizer
 
 from rumorwatch.errors import EncoderUnavailableError
 from rumorwatch.model.text import hub
-from rumorwatch.model.text.int8.bert import Int8Bert
-from rumorwatch.model.text.int8.tokens import open_tokenizer
+from rumorwatch.model.text.bert.checkpoint import Checkpoint
+from rumorwatch.model.text.bert.gpu import GpuBert
+from rumorwatch.model.text.bert.int8 import Int8Bert
+from rumorwatch.model.text.bert.tokens import open_tokenizer
 from rumorwatch.model.text.runtimes import Float32, open_runtime
+from testbed.models import random_bert
 
 CPU = torch.device("cpu")
 TEXTS = [
@@ -41,6 +44,14 @@ def test_vectors_are_near_the_authors_and_the_same_in_any_batch(encoder, name):
 
 
 @pytest.mark.parametrize("name", hub.DEFAULT_ENCODERS, ids=hub.folder_name)
+def test_a_gpus_code_gives_the_authors_vectors_in_any_batch(encoder, name):
+    folder = hub.load_encoder(name).folder
+    runtime, exact = GpuBert(Checkpoint(folder), CPU), Float32(folder, CPU).encode(TEXTS, 40)
+    np.testing.assert_allclose(runtime.encode(TEXTS * 14, 40), np.tile(exact, (14, 1)), atol=1e-5)
+    np.testing.assert_allclose(runtime.encode(TEXTS[:1], 40), exact[:1], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", hub.DEFAULT_ENCODERS, ids=hub.folder_name)
 @pytest.mark.parametrize("most", [8, 128])
 def test_tokens_are_the_authors(encoder, name, most):
     folder = hub.load_encoder(name).folder
@@ -53,7 +64,7 @@ def test_tokens_are_the_authors(encoder, name, most):
 
 FORK = """
 import os, pathlib, signal, sys
-from rumorwatch.model.text.int8.tokens import open_tokenizer
+from rumorwatch.model.text.bert.tokens import open_tokenizer
 split = open_tokenizer(pathlib.Path(sys.argv[1]))
 if os.fork():
     os.wait()
@@ -79,38 +90,26 @@ def test_pieces_of_another_vocabulary_are_refused(encoder, tmp_path):
 
 @pytest.fixture
 def folder(tmp_path, empty_cache):
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "bridge"]
-    config = BertConfig(
-        vocab_size=7,
-        hidden_size=16,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        intermediate_size=8,
-    )
-    BertModel(config).save_pretrained(folder := tmp_path / "bert")
-    BertTokenizer(vocab={word: n for n, word in enumerate(words)}).save_pretrained(folder)
-    return folder
+    return random_bert(tmp_path / "bert", layers=2, size=16)
 
 
 def test_a_kept_conversion_never_stands_in_for_other_weights(folder):
     pinned = hub.load_encoder(f"int8:{folder}").pinned_name
-    before = Int8Bert(folder).encode(TEXTS, None)
+    before = Int8Bert(Checkpoint(folder)).encode(TEXTS, None)
     weights = load_file(folder / "model.safetensors")
     weights["encoder.layer.1.output.dense.weight"] *= 50
     save_file(weights, folder / "model.safetensors")
-    assert not np.allclose(Int8Bert(folder).encode(TEXTS, None), before, atol=1e-4)
+    assert not np.allclose(Int8Bert(Checkpoint(folder)).encode(TEXTS, None), before, atol=1e-4)
     open_runtime.cache_clear()
     with pytest.raises(EncoderUnavailableError, match="not the encoder that this model was"):
         hub.load_encoder(pinned)
 
 
 def test_a_damaged_conversion_is_made_again(folder, tmp_path):
-    before = Int8Bert(folder).encode(TEXTS, None)
+    before = Int8Bert(Checkpoint(folder)).encode(TEXTS, None)
     (kept,) = tmp_path.rglob("*.onnx")
     kept.write_bytes(kept.read_bytes()[:500])
-    np.testing.assert_array_equal(Int8Bert(folder).encode(TEXTS, None), before)
+    np.testing.assert_array_equal(Int8Bert(Checkpoint(folder)).encode(TEXTS, None), before)
 
 
 @pytest.mark.parametrize(
