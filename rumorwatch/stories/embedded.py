@@ -45,12 +45,10 @@ class StoryPipeline(Pipeline):
 
     def published(self) -> Iterator[Published]:
         """All that the state holds, for a reader that starts with nothing."""
-        yield from (
-            Published(some, ()) for some in batched(self.state.view.threads(), _RECORDS_AT_ONCE)
-        )
-        yield from (
-            Published((), some) for some in batched(self.stories.published(), _RECORDS_AT_ONCE)
-        )
+        for threads in batched(self.state.view.threads(), _RECORDS_AT_ONCE):
+            yield Published(threads, ())
+        for records in batched(self.stories.published(), _RECORDS_AT_ONCE):
+            yield Published((), records)
 
     def _pass_on(self, batch: Batch) -> list[Change]:
         results = self.stories.process(batch.briefs, [time.time()] * len(batch.briefs))
