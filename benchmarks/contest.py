@@ -7,8 +7,10 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -24,9 +26,24 @@ from rumorwatch.stream.kafka.topics import DEFAULT_PARTITIONS, delete_topics
 from testbed.deployment import Deployment
 from testbed.process import Worker, spawn
 
-# Each peer's module in `benchmarks.peers`, and what it needs installed.
-PEERS = {"quix_batched": "quixstreams==3.28.1", "bytewax_batched": "bytewax[kafka]==0.21.1"}
 _PATIENCE_SECONDS = 3600
+_SCORER_NEEDS = ("torch", "torch-geometric", "scipy", "safetensors", "huggingface-hub")
+_JOB_NEEDS = ("msgspec", "xxhash", "cachetools", "platformdirs", "filelock")
+
+
+class Peer(NamedTuple):
+    name: str  # Of its module in `benchmarks.peers`.
+    python: str
+    requirements: Sequence[str]
+
+
+QUIX = Peer("quix_batched", sys.executable, ["quixstreams==3.28.2"])
+
+
+def bytewax_on(python: str) -> Peer:
+    """Its last build is for Python 3.12, so it cannot share the project's packages."""
+    shared = [f"{name}=={version(name)}" for name in (*_SCORER_NEEDS, *_JOB_NEEDS)]
+    return Peer("bytewax_batched", python, ["bytewax[kafka]==0.21.1", *shared])
 
 
 class Figures(Struct, omit_defaults=True):
@@ -71,15 +88,16 @@ def run_ours(
 
 
 def run_peer(
-    broker: Broker, records: Sequence[Record], name: str, model: Path
+    broker: Broker, records: Sequence[Record], peer: Peer, model: Path
 ) -> tuple[Figures, list[Output]]:
-    env = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(installed(PEERS[name]))}
+    packages = installed(peer.python, *peer.requirements)
+    env = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(packages)}
     with scratch_deployment(broker) as deployment:
         cluster, folder = deployment.cluster, deployment.folder
         arguments = [cluster.brokers, cluster.app, str(model), str(folder / "state")]
-        peer = spawn(["-m", f"benchmarks.peers.{name}", *arguments], folder / "log", env)
-        deployment.workers.append(peer)
-        return measure(broker, deployment, peer, records)
+        program = ["-m", f"benchmarks.peers.{peer.name}", *arguments]
+        deployment.workers.append(process := spawn(program, folder / "log", env, peer.python))
+        return measure(broker, deployment, process, records)
 
 
 def measure(

@@ -76,12 +76,12 @@ def twitter15_plrd() -> Path:
     return path if path.exists() else trained("plrd", "twitter15", path, "--holdout=0.2")
 
 
-def installed(requirement: str) -> Path:
+def installed(python: str, *requirements: str) -> Path:
     """The folder of a peer's packages, apart from the project's own, whose pins it would change."""
-    if not (folder := _CACHE / requirement).exists():
-        partial = folder.with_name(f"installing {requirement}")
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade"]
-        subprocess.run([*pip, f"--target={partial}", requirement], check=True, stdout=sys.stderr)
+    if not (folder := _CACHE / requirements[0]).exists():
+        partial = folder.with_name(f"installing {folder.name}")
+        pip = [python, "-m", "pip", "install", "--quiet", "--upgrade", f"--target={partial}"]
+        subprocess.run([*pip, *requirements], check=True, stdout=sys.stderr)
         partial.rename(folder)
     return folder
 

@@ -1,6 +1,7 @@
 """Runs the worker and its peers in turn on a real broker, and checks that their checks agree.
 
 python -m benchmarks.throughput [--json] [--rounds N] [--workload NAME] [--no-shipped] [--scale X]
+                                [--bytewax PYTHON]
 """
 
 import argparse
@@ -17,8 +18,10 @@ import torch
 
 from benchmarks import inputs
 from benchmarks.contest import (
-    PEERS,
+    QUIX,
     Figures,
+    Peer,
+    bytewax_on,
     median_run,
     run_model_only,
     run_ours,
@@ -65,15 +68,15 @@ def samples_of(workload: str, window: int, scale: float) -> Callable[[int], list
 
 
 def contest(
-    broker: Broker, records: Sequence[Record], model: Path
+    broker: Broker, records: Sequence[Record], model: Path, peers: Sequence[Peer]
 ) -> Iterator[tuple[str, Figures]]:
     # The peers raise no alerts, so with PLRD the worker raises none either.
     figures, outputs = run_ours(broker, records, f"--model={model}", "--threshold=1")
     yield OURS, figures
-    for name in PEERS:
-        figures, theirs = run_peer(broker, records, name, model)
+    for peer in peers:
+        figures, theirs = run_peer(broker, records, peer, model)
         assert_same_results(theirs, [each for each in outputs if isinstance(each, Check)])
-        yield name, figures
+        yield peer.name, figures
     yield "model_only", run_model_only(records, model)
 
 
@@ -114,20 +117,22 @@ def replay_rate(broker: Broker) -> int:
 
 def over_each_rival(results: Results) -> dict[str, dict[str, float]]:
     """Our events a CPU-second over theirs, by rival and then by workload."""
+    rivals = [name for name in next(iter(results.values())) if name not in (OURS, LITE, DEFAULTS)]
     return {
         rival: {name: _over(figures[OURS], figures[rival]) for name, figures in results.items()}
-        for rival in (*PEERS, "model_only")
+        for rival in rivals
     }
 
 
 def headline_ratios(results: Results) -> dict[str, float]:
     """Each is the lowest among its rivals and workloads, and is left out if one was not run."""
     over = over_each_rival(results)
+    peers = [rival for rival in over if rival != "model_only"]
     ratios = {
         name: min(over[rival][workload] for rival in rivals for workload in workloads)
         for name, rivals, workloads in [
-            ("quix_batched", list(PEERS), _OF_TWITTER15),
-            ("firehose", list(PEERS), ("firehose",)),
+            ("quix_batched", peers, _OF_TWITTER15),
+            ("firehose", peers, ("firehose",)),
             ("model_only", ["model_only"], _OF_TWITTER15),
         ]
         if all(workload in results for workload in workloads)
@@ -166,6 +171,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--no-shipped", action="store_true", help="run only the contest, with PLRD")
     parser.add_argument("--scale", type=float, default=1, help="multiply each sample's size")
     parser.add_argument("--model", type=Path, help="a PLRD file; default: train one and keep it")
+    parser.add_argument("--bytewax", metavar="PYTHON", help="run Bytewax too, on this Python 3.12")
     return parser.parse_args()
 
 
@@ -173,13 +179,16 @@ def main() -> None:
     options = _options()
     torch.set_num_threads(1)
     model, results = options.model or inputs.twitter15_plrd(), {}
+    peers = [QUIX, bytewax_on(options.bytewax)] if options.bytewax else [QUIX]
+    if not options.bytewax:
+        print("Without --bytewax, the fastest peer is left out of the ratios.", file=sys.stderr)
     with running_broker() as broker:
         for workload in options.workload or _CONTEST:
             print(f"The workload {workload!r}", file=sys.stderr)
             sample = samples_of(workload, load_model(model).window, options.scale)
             rounds = []
             for number in range(options.rounds):
-                rounds.append(dict(contest(broker, sample(_CONTEST[workload]), model)))
+                rounds.append(dict(contest(broker, sample(_CONTEST[workload]), model, peers)))
                 if not options.no_shipped:
                     rounds[-1].update(shipped(broker, workload, sample, against_score=not number))
             results[workload] = {

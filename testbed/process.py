@@ -18,10 +18,15 @@ from testbed.waiting import wait_for
 _open_url = build_opener(ProxyHandler({})).open
 
 
-def spawn(arguments: Sequence[str], log: Path, env: Mapping[str, str] | None = None) -> "Worker":
+def spawn(
+    arguments: Sequence[str],
+    log: Path,
+    env: Mapping[str, str] | None = None,
+    python: str = sys.executable,
+) -> "Worker":
     """A new Python process, as a user would start it."""
     with log.open("wb") as output:
-        command = [sys.executable, *arguments]
+        command = [python, *arguments]
         return Worker(subprocess.Popen(command, stdout=output, stderr=output, env=env), log)
 
 
