@@ -1,7 +1,7 @@
 # From the project's root:  docker build -f deploy/Dockerfile -t rumorwatch .
 # PyTorch's default wheel brings its CUDA libraries, so that image runs with or without a GPU.
 # For a much smaller one with no CUDA, set TORCH_INDEX to PyTorch's index of CPU wheels.
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 ARG TORCH_INDEX=""
 ENV PIP_NO_CACHE_DIR=1 PATH=/opt/rumorwatch/bin:$PATH
 RUN apt-get update && apt-get install -y --no-install-recommends build-essential \
@@ -13,7 +13,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY rumorwatch rumorwatch
 RUN pip install --constraint constraints.txt . && rumorwatch fetch encoder --to /opt/rumorwatch/encoder
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 RUN useradd --uid 10001 --user-group --home-dir /data --create-home rumorwatch
 COPY --from=build /opt/rumorwatch /opt/rumorwatch
 ENV PATH=/opt/rumorwatch/bin:$PATH RUMORWATCH_STATE=/data PYTHONUNBUFFERED=1 \

@@ -11,4 +11,8 @@ def require(*names):
     for name in names:
         if path := shutil.which(name):
             return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"`{names[0]}` is not on PATH")
+    return missing(f"`{names[0]}` is not on PATH")
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

@@ -1,4 +1,4 @@
-"""Runs a one-node Apache Kafka broker on loopback, with no Docker. Needs Java 17 and Maven.
+"""Runs a one-node Apache Kafka broker on loopback, with no Docker. Needs Java 25 and Maven.
 
     python deploy/kafka/broker.py [--port 9092] [--data DIR]
     python deploy/kafka/broker.py -- COMMAND...
@@ -36,7 +36,7 @@ class BrokerError(Exception):
 def missing_tool() -> str | None:
     """Why the broker cannot run here, if it cannot."""
     if not shutil.which("java"):
-        return "Kafka needs Java 17 or later, and `java` is not on PATH"
+        return "Kafka needs Java 25, and `java` is not on PATH"
     if not _jar_folder().exists() and not shutil.which("mvn"):
         return "Kafka's jars are fetched with Maven, and `mvn` is not on PATH"
     return None

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from rumorwatch.model.text.vocabulary import Vocabulary
 from rumorwatch.model.training.train import Recipe, train
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.policy import Policy
+from tests.programs import missing
 from tests.support import Stream, post, repost
 
 TOPICS = ["storm rain flood wind river coast", "match goal team coach league score"]
@@ -49,6 +51,8 @@ def test_one_shared_word_is_not_a_close_match():
 
 @pytest.fixture(scope="module", params=["lsa", "lsa-wide", "doc2vec"])
 def fitted(request):
+    if request.param == "doc2vec" and not find_spec("gensim"):
+        missing("`make doc2vec` builds gensim")
     encoder = make_encoder(request.param)
     encoder.fit(TEXTS, seed=0)
     return request.param, encoder
