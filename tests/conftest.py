@@ -16,6 +16,7 @@ from rumorwatch.model.training.train import Recipe, train
 from rumorwatch.replay.simulator import simulate
 from rumorwatch.stream.engine import Engine
 from rumorwatch.stream.policy import Policy
+from tests.programs import missing
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
@@ -55,7 +56,7 @@ def encoder_folder(tmp_path_factory):
         text=True,
     )
     if fetched.returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(fetched.stderr)
+        missing(fetched.stderr)
     yield str(folder)
     shutil.rmtree(folder)
 

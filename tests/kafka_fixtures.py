@@ -1,4 +1,3 @@
-import os
 import secrets
 import shutil
 
@@ -10,6 +9,7 @@ from rumorwatch.replay.timeline import Staging, stage
 from rumorwatch.stream.kafka.cluster import Cluster
 from testbed.deployment import Deployment
 from testbed.models import scaled_model
+from tests.programs import missing
 from tests.secure_listeners import SecureListeners
 from tests.support import START, Stream
 
@@ -24,7 +24,7 @@ _PROMPT = {
 @pytest.fixture(scope="session")
 def secure(tmp_path_factory):
     if reason := missing_tool() or (not shutil.which("openssl") and "`openssl` is not on PATH"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        missing(reason)
     return SecureListeners(tmp_path_factory.mktemp("certificates"))
 
 
