@@ -3,7 +3,7 @@
 python -m benchmarks.first_checks
 
 It needs no Kafka, RocksDB or dataset. The plain contender is the same model, with its encoders on
-sentence-transformers. `benchmarks.encoder` says how far their scores differ on a CPU.
+sentence-transformers. On a CPU the difference in scores is that between 8 bits and 32.
 """
 
 import copy
@@ -71,7 +71,10 @@ def main() -> None:
     }
     hardware = torch.cuda.get_device_name() if device.type == "cuda" else "one CPU core"
     print_table(f"First checks a second on {hardware}", rows)
-    print(f"Their scores differ by at most {np.abs(ours - plain).max():.1g}.")
+    differences = np.abs(ours - plain)
+    print(
+        f"Scores differ by {differences.mean():.2g} on average, and {differences.max():.2g} at most."
+    )
 
 
 if __name__ == "__main__":
