@@ -1,6 +1,5 @@
 """A GPU against the CPU. These need neither Kafka nor a download."""
 
-from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import numpy as np
@@ -12,9 +11,6 @@ from rumorwatch import Detector
 from rumorwatch.model.classifier import Fitting, choose_device
 from rumorwatch.model.file import load_model, save_model
 from rumorwatch.model.tasks import TASKS
-from rumorwatch.model.text.bert.checkpoint import Checkpoint
-from rumorwatch.model.text.bert.gpu import GpuBert
-from rumorwatch.model.text.runtimes import Float32
 from rumorwatch.model.training.train import Recipe, train
 from testbed.models import random_bert
 from testbed.results import assert_same_results
@@ -51,27 +47,6 @@ def test_a_detector_gives_the_same_checks_and_alerts_on_either(recordings):
             results.append(detector.process(records))
     assert choose_device("auto").type == "cuda"
     assert_same_results(*results, 1e-4)
-
-
-def test_an_encoder_gives_its_authors_vectors_while_another_thread_uses_the_gpu(bert):
-    cuda = choose_device("cuda")
-    texts = [
-        " ".join(["the", "old", "bridge", "is", "shut"][n % 5 :] * (1 + n % 9)) for n in range(150)
-    ]
-    exact = Float32(bert, torch.device("cpu")).encode(texts, None)
-    runtime = GpuBert(Checkpoint(bert), cuda)
-
-    def encode():
-        sizes = (1, 2, 5, 70, 150, 1, 5)
-        return [(size, runtime.encode(texts[-size:], None)) for size in sizes]
-
-    with ThreadPoolExecutor(1) as thread:
-        encoding, size = thread.submit(encode), 0
-        while not encoding.done():
-            size = size % 5000 + 1
-            assert torch.ones(size, 300, device=cuda).sum().item() == size * 300
-    for size, vectors in encoding.result():
-        np.testing.assert_allclose(vectors, exact[-size:], atol=1e-5)
 
 
 def test_a_model_with_an_encoder_trains_on_a_gpu_and_scores_nearly_alike_on_a_cpu(

@@ -1,4 +1,4 @@
-"""The ways in which a pretrained encoder's folder is opened and run."""
+"""The two ways in which a pretrained encoder's folder is opened and run."""
 
 import hashlib
 from collections.abc import Sequence
@@ -16,11 +16,8 @@ _PROBE = "Is it TRUE? ¿Es verdad? 本当?"  # Its tokens tell one tokenizer fro
 
 
 class Runtime(Protocol):
+    sha256: str  # Of what decides its vectors.
     size: int
-
-    @property
-    def sha256(self) -> str:
-        """Of what decides its vectors."""
 
     def encode(self, texts: Sequence[str], most_tokens: int | None) -> Vectors:
         """At length 1. The encoder's own limit on tokens holds too."""
@@ -63,21 +60,17 @@ def open_runtime(folder: Path, is_int8: bool, device: torch.device) -> Runtime:
     if not folder.is_dir():
         raise EncoderUnavailableError(f"the text encoder's folder {folder} is missing")
     try:
-        return _open_bert(folder, device) if is_int8 else Float32(folder, device)
+        if is_int8 and device.type == "cpu":
+            from rumorwatch.model.text.bert.checkpoint import Checkpoint
+            from rumorwatch.model.text.bert.int8 import Int8Bert
+
+            return Int8Bert(Checkpoint(folder))
+        return Float32(folder, device)
     except Exception as error:  # Each library that reads a part of it has errors of its own.
         kind = "a BERT encoder with mean pooling" if is_int8 else "a text encoder"
         raise EncoderUnavailableError(
             f"cannot load {kind} from {folder}: {first_line(error)}"
         ) from None
-
-
-def _open_bert(folder: Path, device: torch.device) -> Runtime:
-    from rumorwatch.model.text.bert.checkpoint import Checkpoint
-    from rumorwatch.model.text.bert.gpu import GpuBert
-    from rumorwatch.model.text.bert.int8 import Int8Bert
-
-    checkpoint = Checkpoint(folder)
-    return Int8Bert(checkpoint) if device.type == "cpu" else GpuBert(checkpoint, device)
 
 
 def first_line(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""The default encoders, in integers and as a GPU runs them."""
+"""The default encoders, in integers."""
 
 import json
 import os
@@ -15,7 +15,6 @@ from tokenizers import Tokenizer
 from rumorwatch.errors import EncoderUnavailableError
 from rumorwatch.model.text import hub
 from rumorwatch.model.text.bert.checkpoint import Checkpoint
-from rumorwatch.model.text.bert.gpu import GpuBert
 from rumorwatch.model.text.bert.int8 import Int8Bert
 from rumorwatch.model.text.bert.tokens import open_tokenizer
 from rumorwatch.model.text.runtimes import Float32, open_runtime
@@ -41,14 +40,6 @@ def test_vectors_are_near_the_authors_and_the_same_in_any_batch(encoder, name):
     exact = Float32(loaded.folder, CPU).encode(TEXTS, 128)
     assert (alone * exact).sum(axis=1).min() > 0.98
     np.testing.assert_allclose(alone @ alone.T, exact @ exact.T, atol=0.04)
-
-
-@pytest.mark.parametrize("name", hub.DEFAULT_ENCODERS, ids=hub.folder_name)
-def test_a_gpus_code_gives_the_authors_vectors_in_any_batch(encoder, name):
-    folder = hub.load_encoder(name).folder
-    runtime, exact = GpuBert(Checkpoint(folder), CPU), Float32(folder, CPU).encode(TEXTS, 40)
-    np.testing.assert_allclose(runtime.encode(TEXTS * 14, 40), np.tile(exact, (14, 1)), atol=1e-5)
-    np.testing.assert_allclose(runtime.encode(TEXTS[:1], 40), exact[:1], atol=1e-5)
 
 
 @pytest.mark.parametrize("name", hub.DEFAULT_ENCODERS, ids=hub.folder_name)
