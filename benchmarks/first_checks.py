@@ -72,9 +72,7 @@ def main() -> None:
     hardware = torch.cuda.get_device_name() if device.type == "cuda" else "one CPU core"
     print_table(f"First checks a second on {hardware}", rows)
     differences = np.abs(ours - plain)
-    print(
-        f"Scores differ by {differences.mean():.2g} on average, and {differences.max():.2g} at most."
-    )
+    print(f"Mean difference in score: {differences.mean():.2g}. Largest: {differences.max():.2g}.")
 
 
 if __name__ == "__main__":
